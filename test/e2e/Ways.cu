@@ -173,6 +173,29 @@ __global__ void manyReturns(Data D) {
   FOUR_WAYS_OUT(5) FOUR_WAYS_OUT(9) FOUR_WAYS_OUT(13) FOUR_WAYS_OUT(17) tick();
 }
 
+/// The loop's trips are worked out on its way to the return that the guard
+/// takes too.
+__global__ void guardThenSearch(Data D) {
+  U32 X = input(D), *Out = output(D);
+  if (X % 3 == 0)
+    return;
+  for (U32 I = X % 8; I < 9 + Out[15]; ++I)
+    if (U32 Other = scramble(X + I); Other % 4)
+      Out[Other % 8] = I;
+}
+
+/// Likewise the branches that each trip takes alike.
+__global__ void edgesOfASweep(Data D, int Depth) {
+  const U32 *In = D.In + threadInGrid();
+  U32 *Out = output(D), Here = *In;
+  for (int Z = 0; Z < Depth; ++Z) {
+    U32 Above = Z + 1 < Depth ? Out[Z + 1] : Here;
+    U32 Left = threadIdx.x > 0 ? In[-1] : Here;
+    U32 Right = *In % 2 ? Out[15] : Here;
+    Out[Z] = Here = scramble(Here + Left + 3 * Right + 5 * Above);
+  }
+}
+
 int main() {
   RUN(tree);
   RUN(treesAmongBranches);
@@ -185,4 +208,6 @@ int main() {
   RUN(productBeforeExit);
   RUN(productBesideExit);
   RUN(manyReturns);
+  RUN(guardThenSearch);
+  RUN(edgesOfASweep, 7);
 }

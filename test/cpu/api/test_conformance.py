@@ -25,7 +25,8 @@ def passes(t, program, case):
 for source, program in PROGRAMS.items():
     path = program.here / "Inputs" / f"{source}.cu"
     for case in re.findall(r"CASE\((\w+)\)", path.read_text()):
-        test(program, case=case, args=[program, case])(passes)
+        # That one reads how much memory is free, which other processes change.
+        test(program, case=case, alone=case == "deviceMemory", args=[program, case])(passes)
 
 
 @test(TABLES)

@@ -89,6 +89,15 @@ KERNEL atomics(int *Out) {
   atomicAdd(&Out[1024 + 8 * (threadIdx.x % 4)], threadIdx.x);
 }
 
+/// No lane is idle, and no two meet in a global word.
+KERNEL spreadAtomics(int *Out) {
+  __shared__ int Bins[64];
+  Bins[threadIdx.x] = 0;
+  __syncthreads();
+  Out[self()] = atomicMax(&Bins[threadIdx.x % 8], threadIdx.x) >= 0;
+  atomicAdd(&Out[1024 + 2 * self()], threadIdx.x);
+}
+
 __constant__ float Weights[8] = {1, 2, 3, 4, 5, 6, 7, 8};
 KERNEL constants(float *Out) { Out[self()] = Weights[threadIdx.x % 4]; }
 
@@ -260,6 +269,7 @@ int main(int Count, char **Words) {
     banksDouble<<<2, 64>>>(reinterpret_cast<double *>(Out));
     banksVector<<<2, 64>>>(Out4);
     atomics<<<2, 64>>>(Ints);
+    spreadAtomics<<<2, 64>>>(Ints);
     locals<<<2, 64>>>(Out, 1);
     byValue<<<2, 64>>>(reinterpret_cast<Five *>(In), Ints);
   }
