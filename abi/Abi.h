@@ -20,7 +20,7 @@
 namespace cf::abi {
 
 /// Changes whenever objects built before the change would be misread after it.
-inline constexpr uint32_t Version = 2;
+inline constexpr uint32_t Version = 3;
 
 //===--- Device symbols ---------------------------------------------------===//
 
@@ -93,7 +93,8 @@ struct LaunchArgs {
   uint32_t SummedRows;
   /// profile::Kernel::CounterCount.
   uint32_t Counters;
-  /// Names the launch in TraceChunkHeader::Owner. 0 asks for no trace.
+  /// Names the launch in TraceChunkHeader::Owner, and its grant of chunks. 0
+  /// asks for no trace.
   uint32_t TraceTag;
   /// 32 TraceLanes in device memory, for this launch alone; any content.
   uint64_t TraceLanes;
@@ -114,9 +115,27 @@ struct LaunchArgs {
 // Lanes wait while no chunk is free. A chunk is complete once it is sealed and
 // that many records are nonzero, or once its launch is published; an unsealed
 // chunk ends at its first zero.
+//
+// A claim reads the host's memory, which can take as long as a short kernel. So
+// while it has any left, the host grants a launch the first chunk of each lane.
 
 inline constexpr uint32_t TraceChunks = 4096;
 inline constexpr uint32_t TraceChunkRecords = 256;
+
+/// The chunks below this are for claims, and the others for grants.
+inline constexpr uint32_t ClaimedTraceChunks = 2048;
+inline constexpr uint32_t TraceGrantChunks = 32;
+inline constexpr uint32_t TraceGrants =
+    (TraceChunks - ClaimedTraceChunks) / TraceGrantChunks;
+
+/// A launch's tag modulo this is the number of its grant, or TraceGrants.
+inline constexpr uint32_t TraceTagStep = 2 * TraceGrants;
+
+constexpr uint32_t grantOf(uint32_t Tag) { return Tag % TraceTagStep; }
+
+constexpr uint32_t grantedChunk(uint32_t Tag, uint32_t Lane) {
+  return ClaimedTraceChunks + (grantOf(Tag) * TraceGrantChunks) + Lane;
+}
 
 /// A record is the low bits of the SM's clock, above the trace point + 1.
 inline constexpr uint32_t TracePointBits = 24;
@@ -156,7 +175,7 @@ struct TraceBuffer {
 };
 
 struct TraceClaims {
-  uint32_t Claimed[TraceChunks];
+  uint32_t Claimed[ClaimedTraceChunks];
   uint32_t NextChunk;
 };
 

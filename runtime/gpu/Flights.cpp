@@ -120,7 +120,7 @@ size_t Flights::harvestLocked() {
 
 Worker::Next Flights::harvest() {
   /// With fewer chunks than this in a round, the buffer is in no danger.
-  constexpr size_t BusyChunks = abi::TraceChunks / 16;
+  constexpr size_t BusyChunks = abi::ClaimedTraceChunks / 16;
 
   const std::scoped_lock Lock(HarvestMutex);
   if (harvestLocked() >= BusyChunks)

@@ -3,6 +3,7 @@
 #include "runtime/gpu/TraceChannel.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace cf::runtime::gpu {
@@ -45,11 +46,14 @@ bool TraceChannel::open(Trace &T, abi::LaunchArgs &Args) {
     Owner.dropTrace(T, {});
     return false;
   }
-  if (++LastTag == 0)
-    ++LastTag;
-  Open[LastTag].Target = &T;
+  if ((LastTag += abi::TraceTagStep) == 0)
+    LastTag += abi::TraceTagStep;
+  const uint32_t Grant = std::countr_one(UsedGrants);
+  if (Grant != abi::TraceGrants)
+    UsedGrants |= uint64_t{1} << Grant;
+  Args.TraceTag = LastTag + Grant;
+  Open[Args.TraceTag].Target = &T;
   OpenCount = Open.size();
-  Args.TraceTag = LastTag;
   Args.TraceClaims = Claims;
   Args.TraceBuffer = BufferOnDevice;
   return true;
@@ -79,8 +83,11 @@ size_t TraceChannel::poll(std::span<const uint32_t> Published) {
   for (const auto &[ChunkOwner, Chunk] : Claimed)
     Taken += take(Chunk, ChunkOwner);
 
-  for (const uint32_t Tag : Published)
+  for (const uint32_t Tag : Published) {
     Open.erase(Tag);
+    if (abi::grantOf(Tag) != abi::TraceGrants)
+      UsedGrants &= ~(uint64_t{1} << abi::grantOf(Tag));
+  }
   OpenCount = Open.size();
   return Taken;
 }

@@ -21,7 +21,8 @@ public:
   /// Comes before the launch, which may not return until its trace is taken.
   /// Sets the trace fields of `Args`, or drops the trace and returns false.
   bool open(Trace &T, abi::LaunchArgs &Args);
-  /// For a launch that did not run with its tag, or will never finish.
+  /// For a launch that did not run with its tag, or will never finish. It may
+  /// still write to its grant, which is therefore never given out again.
   void forget(uint32_t Tag);
 
   /// Takes what is complete, which is all of the launches with the `Published`
@@ -55,7 +56,11 @@ private:
   CUdeviceptr BufferOnDevice = 0;
   CUdeviceptr Claims = 0;
   bool Stopped = false;
+  /// Without its grant.
   uint32_t LastTag = 0;
+  /// A bit for each.
+  uint64_t UsedGrants = 0;
+  static_assert(abi::TraceGrants == 64);
   std::unordered_map<uint32_t, OpenTrace> Open;
   /// Owner and index of each claimed chunk, during a poll.
   std::vector<std::pair<uint64_t, uint32_t>> Claimed;

@@ -109,6 +109,31 @@ __global__ void longLoop(unsigned *Out, unsigned N) {
   Out[threadIdx.x] = X;
 }
 
+__device__ __noinline__ unsigned marked(unsigned X) {
+  C(X);
+  return X;
+}
+
+/// Nothing but the chip gathers the lanes after each round.
+template <bool Calls>
+__global__ void rejoining(unsigned *Out, unsigned Rounds) {
+  unsigned X = threadIdx.x;
+#pragma unroll 1
+  for (unsigned Round = 0; Round < Rounds; ++Round) {
+    A(X);
+    unsigned Trips = threadIdx.x % 4;
+    HIDE(Trips);
+#pragma unroll 1
+    for (; Trips != 0; --Trips) {
+      B(X);
+      if (Calls)
+        X = marked(X);
+    }
+    D(X);
+  }
+  Out[threadIdx.x] = X;
+}
+
 int main(int Argc, char **Argv) {
   auto *Out = cf::test::deviceArray<unsigned>(32);
   if (Argc > 1) {
@@ -116,6 +141,8 @@ int main(int Argc, char **Argv) {
   } else {
     unevenLoop<<<1, 32>>>(Out);
     firstLanesExit<<<1, 32>>>(Out);
+    rejoining<false><<<1, 32>>>(Out, 400);
+    rejoining<true><<<1, 32>>>(Out, 5);
     callees<<<1, 32>>>(Out, 2);
     for (unsigned Split : {0, 32, 1, 31})
       bothSides<<<1, 32>>>(Out, Split);

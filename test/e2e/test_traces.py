@@ -1,5 +1,7 @@
 """Traces against what Traces.cu plainly does. Its header explains the letters."""
 
+from collections import Counter
+
 from harness import Program, expect_equal, test
 
 TRACES = Program("traces", "Traces.cu")
@@ -56,6 +58,16 @@ def a_divergent_warp_issues_each_side_once(t):
     assert {first, most} <= {"abcd", "acbd"}
     expect_equal(word(run.launch_of("unevenLoop")), "abbbbbd")
     expect_equal(word(run.launch_of("firstLanesExit")), "ab")
+
+
+@test(TRACES)
+def tracing_does_not_keep_lanes_from_rejoining(t):
+    """The long trace fills several chunks, and new ones are claimed while lanes wait."""
+    # With a call, ptxas makes the hooks of a watching twin yield; see docs/memory.md.
+    for collect, kernels in (("trace", 2), ("warps,trace", 1), ("addresses,trace", 1)):
+        launches = t.run(TRACES, CF_COLLECT=collect).launches_of("rejoining")[:kernels]
+        rounds = [dict(Counter(word(launch).split("a")[1:])) for launch in launches]
+        expect_equal(rounds, [{"bbbd": 400}, {"bcbcbcd": 5}][:kernels], f"with {collect}")
 
 
 @test(TRACES)

@@ -13,6 +13,8 @@ EXPECTED = {
     "smallTree": {(WARPS, WARPS): 3},
     "largeTree": {(4, 0): 1, (2, 0): 2, (1, 1): WARPS * 31},
     "largeTreeInLoop": {(12, 0): 2, (6, 0): 2, (3, 3): WARPS * 31},
+    "wood": {(4, 0): 3, (2, 0): 6, (1, 1): 3 * WARPS * 31},
+    "woodInLoop": {(8, 0): 3 + 1, (4, 0): 6, (2, 2): 3 * WARPS * 31},
     # All 10 trips split at the first way out, and none at the second.
     "twoWaysOut": {(WARPS * 10, WARPS * 10): 1, (WARPS * 10, 0): 1},
     "nestedLoops": {(WARPS * 3 * 4, WARPS * 3 * 3): 1, (WARPS * 3, 0): 1},
@@ -45,3 +47,7 @@ def sites_without_registers_are_measured(t):
     # Each thread has a leaf to itself, and all store once more side by side.
     expect_equal(found["largeTree"]["st.global"], (128 + WARPS, 1024, 128 + 16, 128 + 16))
     expect_equal(found["largeTreeInLoop"]["st.global"], (384, 1536, 384, 384))
+    # Behind three trees, all store into every other word.
+    wood = (384 + WARPS, 2048, 384 + 32, 384 + 16)
+    expect_equal(found["wood"]["st.global"], wood)
+    expect_equal(found["woodInLoop"]["st.global"], tuple(2 * figure for figure in wood))

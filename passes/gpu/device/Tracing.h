@@ -29,58 +29,61 @@ CF_INLINE uint32_t nextChunk(Address Claims) {
   asm volatile("atom.global.add.u32 %0, [%1], 1;"
                : "=r"(Ticket)
                : "l"(Claims + offsetof(abi::TraceClaims, NextChunk)));
-  return Ticket % abi::TraceChunks;
+  return Ticket % abi::ClaimedTraceChunks;
 }
 
-CF_INLINE bool tryToClaim(Address Claims, uint32_t Chunk, uint32_t Released) {
-  uint32_t Claimed;
-  asm volatile("atom.global.cas.b32 %0, [%1], %2, %3;"
-               : "=r"(Claimed)
+/// Succeeds without a claim unless IsWanted.
+CF_INLINE bool tryToClaim(Address Claims, uint32_t Chunk, uint32_t Released,
+                          bool IsWanted) {
+  uint32_t Claimed = Released;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %3, 0;"
+               " @p atom.global.cas.b32 %0, [%1], %0, %2; }"
+               : "+r"(Claimed)
                : "l"(Claims + offsetof(abi::TraceClaims, Claimed) +
                      (Chunk * sizeof(uint32_t))),
-                 "r"(Released), "r"(Released + 1)
+                 "r"(Released + 1), "r"(IsWanted ? 1U : 0U)
                : "memory");
   return Claimed == Released;
 }
 
-CF_INLINE uint64_t firstOwner(Args A) {
-  return uint64_t{A->TraceTag} << 32 | __nvvm_read_ptx_sreg_laneid();
-}
-
-/// Waits for a free chunk, and returns its first record; 0 if tracing stopped.
-/// A lane's first claim has the launch's arguments at hand, and need not wait
-/// for its own record; later ones read that, which holds fewer registers.
-CF_INLINE Address claimChunk(Address Lane, Args First = nullptr,
-                             bool IsFirst = false) {
-  // The high half of the timer ticks every four seconds, and saves a register.
-  constexpr uint32_t Patience = (abi::TraceTimeoutNs >> 32) + 1;
-  uint32_t Since = nanoseconds() >> 32;
-  Address Buffer = IsFirst ? First->TraceBuffer
-                           : load(Lane + offsetof(abi::TraceLane, Buffer));
-  Address State = Buffer + offsetof(abi::TraceBuffer, State);
-  uint32_t Chunk = 0;
-  for (;;) {
-    Address Claims = IsFirst ? First->TraceClaims
-                             : load(Lane + offsetof(abi::TraceLane, Claims));
-    Chunk = nextChunk(Claims);
-    uint32_t Released = load32(Buffer + offsetof(abi::TraceBuffer, Released) +
-                               (Chunk * sizeof(uint32_t)));
-    if (load32(State) != abi::TraceRunning)
-      return 0;
-    if (tryToClaim(Claims, Chunk, Released))
-      break;
-    if (static_cast<uint32_t>(nanoseconds() >> 32) - Since > Patience)
-      asm volatile("st.volatile.global.u32 [%0], %1;" ::"l"(State),
-                   "n"(abi::TraceTimedOut));
-  }
+/// Returns the chunk's first record.
+CF_INLINE Address openChunk(Address Buffer, uint32_t Chunk, uint64_t Owner) {
   Address Header = headerOf(Buffer, Chunk);
-  store(Header + offsetof(abi::TraceChunkHeader, Owner),
-        IsFirst
-            ? firstOwner(First)
-            : fetchAdd(Lane + offsetof(abi::TraceLane, NextOwner), WarpSize));
+  store(Header + offsetof(abi::TraceChunkHeader, Owner), Owner);
   store(Header + offsetof(abi::TraceChunkHeader, Clock),
         __nvvm_read_ptx_sreg_clock64());
   return Buffer + (Chunk * ChunkBytes);
+}
+
+/// Waits for a free chunk, and returns its first record; 0 if tracing stopped.
+CF_INLINE Address claimChunk(Address Lane, bool IsFirst) {
+  // The high half of the timer ticks every four seconds, and saves a register.
+  constexpr uint32_t Patience = (abi::TraceTimeoutNs >> 32) + 1;
+  uint32_t Since = nanoseconds() >> 32;
+  Address Buffer = load(Lane + offsetof(abi::TraceLane, Buffer));
+  Address State = Buffer + offsetof(abi::TraceBuffer, State);
+  uint32_t Chunk = 0;
+  bool IsRunning = true;
+  auto IsDone = [&] {
+    Address Claims = load(Lane + offsetof(abi::TraceLane, Claims));
+    Chunk = nextChunk(Claims);
+    uint32_t Released = load32(Buffer + offsetof(abi::TraceBuffer, Released) +
+                               (Chunk * sizeof(uint32_t)));
+    IsRunning = load32(State) == abi::TraceRunning;
+    return tryToClaim(Claims, Chunk, Released, IsRunning);
+  };
+  // ptxas yields in the loop, and lanes that wait to rejoin then go on alone.
+  // Before the first claim there are none.
+  if (IsFirst || !IsDone())
+    while (!IsDone())
+      if (static_cast<uint32_t>(nanoseconds() >> 32) - Since > Patience)
+        asm volatile("st.volatile.global.u32 [%0], %1;" ::"l"(State),
+                     "n"(abi::TraceTimedOut));
+  if (!IsRunning)
+    return 0;
+  return openChunk(
+      Buffer, Chunk,
+      fetchAdd(Lane + offsetof(abi::TraceLane, NextOwner), WarpSize));
 }
 
 CF_INLINE void sealChunk(Address Lane, Address Cursor) {
@@ -105,10 +108,16 @@ Address __cf_trace_begin(Args A, Address Lane) {
   uint32_t Lanes = activeLanes();
   Address Cursor = 0;
   if (Lane != 0) {
-    store(Lane + offsetof(abi::TraceLane, NextOwner), firstOwner(A) + WarpSize);
+    uint32_t Own = __nvvm_read_ptx_sreg_laneid();
+    uint64_t Owner = uint64_t{A->TraceTag} << 32 | Own;
+    bool IsGranted = abi::grantOf(A->TraceTag) != abi::TraceGrants;
+    store(Lane + offsetof(abi::TraceLane, NextOwner),
+          Owner + (IsGranted ? WarpSize : 0));
     store(Lane + offsetof(abi::TraceLane, Claims), A->TraceClaims);
     store(Lane + offsetof(abi::TraceLane, Buffer), A->TraceBuffer);
-    Cursor = claimChunk(Lane, A, true);
+    Cursor = IsGranted ? openChunk(A->TraceBuffer,
+                                   abi::grantedChunk(A->TraceTag, Own), Owner)
+                       : claimChunk(Lane, /*IsFirst=*/true);
   }
   syncLanes(Lanes);
   return Cursor;
@@ -175,8 +184,15 @@ Address __cf_trace_reserve(Address Lane, Address Cursor) {
                 ChunkBytes - (passes::gpu::ReservedPoints * WordBytes);
   if (__builtin_expect(anyLane(Lanes, IsFull), false)) {
     if (IsFull) {
-      sealChunk(Lane, Cursor);
-      Cursor = claimChunk(Lane);
+      // Once, which ptxas cannot know. It puts a yield at the head of the loop
+      // or function that holds the atomics, and that must not be the program's.
+      uint32_t Turns;
+      asm volatile("mov.u32 %0, %%nwarpid; min.u32 %0, %0, 1;" : "=r"(Turns));
+#pragma nounroll
+      do {
+        sealChunk(Lane, Cursor);
+        Cursor = claimChunk(Lane, /*IsFirst=*/false);
+      } while (--Turns != 0);
     }
     syncLanes(Lanes); // The hook must not part lanes that came together.
   }

@@ -5,7 +5,6 @@
 #include "runtime/gpu/watch/Shape.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace cf::runtime::gpu::watch {
 namespace {
@@ -20,6 +19,10 @@ constexpr uint32_t FieldsInRegister = 32 / FieldBits;
 constexpr uint64_t SummablePasses = uint64_t{1} << 26;
 /// One more can still be added to it.
 constexpr uint64_t Saturated = (uint64_t{1} << 32) - 2;
+
+/// At about 10 instructions each, more would not fit a cache of 128 KiB along
+/// with the kernel.
+constexpr size_t MostPastedAdds = 400;
 
 struct CounterGroup {
   /// Less the depth of its loop.
@@ -75,12 +78,13 @@ CounterHomes::CounterHomes(const WatchPlan &Plan,
   std::vector<uint32_t> Once;
   std::vector<uint32_t> Looping;
   std::unordered_set<uint32_t> Packed;
+  size_t Homeless = 0;
   for (const auto &[Rank, First, Count] : Groups) {
     std::vector<uint32_t> &Chosen = Rank == 0 ? Once : Looping;
     const size_t Room = Rank == 0
                             ? (Registers - Looping.size()) * FieldsInRegister
                             : Registers - KeptForOnce;
-    AddsToRow |= Chosen.size() + Count > Room;
+    Homeless += Chosen.size() + Count > Room ? 1 : 0;
     if (Chosen.size() + Count <= Room)
       for (uint32_t Counter = First; Counter != First + Count; ++Counter)
         Chosen.push_back(Counter);
@@ -98,24 +102,54 @@ CounterHomes::CounterHomes(const WatchPlan &Plan,
         isInRegister(P.Counter))
       PassRegisters.push_back(registerOf(P.Counter + WatchPlan::Threads));
 
-  FirstWord = Row.Words;
-  Row.Words += fields();
+  AddsToRow = Homeless != 0;
+  CallsHooks = Homeless > MostPastedAdds;
+  layOut(Plan, Points, Watched, Packed, Row);
+}
+
+void CounterHomes::layOut(const WatchPlan &Plan,
+                          std::span<const WatchPlan::Point> Points,
+                          const Branches &Watched,
+                          const std::unordered_set<uint32_t> &Packed,
+                          RowLayout &Words) {
+  // By the counter whose word they follow.
+  std::unordered_map<uint32_t, uint32_t> Followers;
+  for (const WatchPlan::Point &P : Points)
+    if (const WatchedBranch *B = Watched.witnessedBy(P))
+      if (const uint32_t Splits = B->At->Counter + WatchPlan::Splits;
+          isCalledFor(P.Counter) && isCalledFor(Splits)) {
+        CalledWitnesses[Splits] = &P;
+        Followers[P.Counter + WatchPlan::Threads] = Splits;
+      }
+
+  FirstWord = Words.Words;
+  Words.Words += fields();
   const WatchPlan::Point *Next = &Points.back() + 1;
   const uint32_t End = Next == Plan.Points.data() + Plan.Points.size()
                            ? Plan.CounterCount
                            : Next->Counter;
   for (uint32_t Counter = Points.front().Counter; Counter != End; ++Counter) {
+    if (CalledWitnesses.contains(Counter))
+      continue;
     const auto Field = FieldOf.find(Counter);
-    Row.WordOf[Counter] =
-        Field == FieldOf.end() ? Row.Words++ : FirstWord + Field->second;
+    Words.WordOf[Counter] =
+        Field == FieldOf.end() ? Words.Words++ : FirstWord + Field->second;
     if (Packed.contains(Counter))
-      Row.Packed.push_back(Counter++);
+      Words.Packed.push_back(Counter++);
+    if (const auto Follower = Followers.find(Counter);
+        Follower != Followers.end())
+      Words.WordOf[Follower->second] = Words.Words++;
   }
 }
 
-void CounterHomes::locate(PtxText &Out, uint32_t Counter) const {
-  Out("add.u64 %cf_d, %cf_row, ",
-      offsetOf(Counter) + (isPacked(Counter) ? PackedFlag : 0), ";");
+const WatchPlan::Point *
+CounterHomes::calledWitnessOf(const WatchedBranch &B) const {
+  const auto Found = CalledWitnesses.find(B.At->Counter + WatchPlan::Splits);
+  return Found == CalledWitnesses.end() ? nullptr : Found->second;
+}
+
+uint64_t CounterHomes::placeOf(uint32_t Counter) const {
+  return offsetOf(Counter) + (isPacked(Counter) ? PackedFlag : 0);
 }
 
 bool CounterHomes::isPacked(uint32_t Counter) const {

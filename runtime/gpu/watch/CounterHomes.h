@@ -4,7 +4,9 @@
 // four that are in none share one; when the function ends, the warp sums its
 // registers and lane k adds counter k to the row. Counters with no
 // register go to the row each time; a pair of them then shares one word if that
-// is safe.
+// is safe. In a function with very many of those, the code that adds them would
+// crowd the kernel out of the instruction cache, so it is called and not
+// pasted.
 
 #ifndef COUNTERFLOW_RUNTIME_GPU_WATCH_COUNTERHOMES_H
 #define COUNTERFLOW_RUNTIME_GPU_WATCH_COUNTERHOMES_H
@@ -14,6 +16,7 @@
 #include "runtime/gpu/watch/PtxText.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace cf::runtime::gpu::watch {
 
@@ -29,9 +32,16 @@ public:
   [[nodiscard]] bool isInRegister(uint32_t Counter) const {
     return FieldOf.contains(Counter);
   }
-  /// For the first counter of a site with none: puts its address in %cf_d,
-  /// plus PackedFlag if it is so.
-  void locate(PtxText &Out, uint32_t Counter) const;
+  /// For the first of a pair: a called hook adds to it.
+  [[nodiscard]] bool isCalledFor(uint32_t Counter) const {
+    return CallsHooks && !isInRegister(Counter);
+  }
+  /// Null, unless a called hook at B counts this witness and B's splits.
+  [[nodiscard]] const profile::WatchPlan::Point *
+  calledWitnessOf(const WatchedBranch &B) const;
+  /// For the first of a pair with no registers: its offset in the row, plus
+  /// PackedFlag if it is so.
+  [[nodiscard]] uint64_t placeOf(uint32_t Counter) const;
   /// Adds 1 for each lane in which the predicate holds. A counter with no
   /// register is meant for one lane at a time.
   void add(PtxText &Out, uint32_t Counter, std::string_view Predicate) const;
@@ -52,6 +62,10 @@ public:
   }
 
 private:
+  void layOut(const profile::WatchPlan &Plan,
+              std::span<const profile::WatchPlan::Point> Points,
+              const Branches &Watched,
+              const std::unordered_set<uint32_t> &Packed, RowLayout &Words);
   [[nodiscard]] bool isPacked(uint32_t Counter) const;
   [[nodiscard]] uint32_t registerOf(uint32_t Counter) const;
   void flushLargeCounts(PtxText &Out) const;
@@ -68,6 +82,10 @@ private:
   std::vector<uint32_t> PassRegisters;
   /// Some counter has no register.
   bool AddsToRow = false;
+  bool CallsHooks = false;
+  /// By the counter of the branch's splits.
+  std::unordered_map<uint32_t, const profile::WatchPlan::Point *>
+      CalledWitnesses;
 };
 
 } // namespace cf::runtime::gpu::watch

@@ -107,16 +107,18 @@ void PointHooks::begin(const WatchPlan::Point &Point, bool IsLoopHeader) {
 }
 
 void PointHooks::countIssue() {
-  const bool IsRemainder = Watched.leaving(*Current) != nullptr;
-  if (IsRemainder && !Current->Decides && SitesAhead.empty())
-    return;
   const WatchedBranch *Witnessed = Watched.witnessedBy(*Current);
+  const bool IsKnown = Watched.leaving(*Current) ||
+                       (Witnessed && Homes.calledWitnessOf(*Witnessed));
+  if (IsKnown && !Current->Decides && SitesAhead.empty())
+    return;
   if (Witnessed)
     Out("mov.b32 %cf_earlier, %cf_lanes;");
   Out("activemask.b32 %cf_lanes; and.b32 %cf_n, %cf_lanes, %cf_below;");
   Out("setp.eq.u32 %cf_first, %cf_n, 0;");
-  if (!IsRemainder)
-    Homes.addIssue(Out, Current->Counter, "%cf_lanes");
+  if (IsKnown)
+    return;
+  Homes.addIssue(Out, Current->Counter, "%cf_lanes");
   if (!Witnessed)
     return;
   Out("setp.ne.and.u32 %cf_p, %cf_lanes, %cf_earlier, %cf_first;");
@@ -146,9 +148,8 @@ void PointHooks::before(uint32_t Line) {
   for (; !SitesAhead.empty() && SitesAhead.front().Line == Line;
        SitesAhead = SitesAhead.subspan(1))
     note(SitesAhead.front(), I);
-  if (IsLast && Current->Decides &&
-      Watched.of(*Current).By == WatchedBranch::Witness::Vote)
-    countSplit(I);
+  if (IsLast && Current->Decides)
+    watchBranch(I);
   if (Options.StreamsPath && I.Guard.empty() && needsWholeWarp(I.Opcode) &&
       !PartsProduct[Line])
     gatherWarp(Out);
@@ -199,6 +200,14 @@ void PointHooks::noteLanes(const Site &S, const profile::Instruction &I,
 }
 
 void PointHooks::measure(const Site &S) {
+  if (S.Text.Space == MemorySpace::Global && Homes.isCalledFor(S.Counter)) {
+    Out("add.u64 %cf_d, %cf_row, ",
+        Homes.placeOf(S.Counter) +
+            (uint64_t{S.Text.Width} << CountersWidthShift),
+        ";");
+    Out("call.uni __cf_measure_global, (%cf_d, ", addressOf(S), ");");
+    return;
+  }
   Out("mov.b64 %cf_d, ", addressOf(S), "; mov.b32 %cf_n, ", shapeOf(S.Text),
       ";");
   const std::string Space(profile::spaceName(S.Text.Space));
@@ -233,7 +242,7 @@ void PointHooks::release() {
       Out("call.uni (", Address, "), __cf_place, (", Address, ", ",
           Names.constants().First, ", ", Names.constants().Bytes, ");");
     if (IsCalled) {
-      Homes.locate(Out, S->Counter);
+      Out("add.u64 %cf_d, %cf_row, ", Homes.placeOf(S->Counter), ";");
       Out("call.uni ", IsMeasured ? "__cf_measure_shared" : "__cf_apart",
           ", (%cf_d, %cf_lanes, ", Address, ", ", shapeOf(S->Text), ");");
     }
@@ -242,6 +251,21 @@ void PointHooks::release() {
           ", %cf_lanes, ", Address, ");");
   }
   Waiting.clear();
+}
+
+void PointHooks::watchBranch(const profile::Instruction &Branch) {
+  const WatchedBranch &B = Watched.of(*Current);
+  if (B.By == WatchedBranch::Witness::Vote)
+    countSplit(Branch);
+  const WatchPlan::Point *Witness = Homes.calledWitnessOf(B);
+  if (!Witness)
+    return;
+  const bool IsNegated = Branch.Guard[0] == '!';
+  const std::string Place = std::to_string(Homes.placeOf(Witness->Counter));
+  Out("selp.b32 %cf_n, ",
+      IsNegated == (B.Way == 0) ? "0, " + Place : Place + ", 0", ", ",
+      std::string_view(Branch.Guard).substr(IsNegated), ";");
+  Out("call.uni (%cf_row), __cf_branch, (%cf_row, %cf_n);");
 }
 
 void PointHooks::countSplit(const profile::Instruction &Branch) {

@@ -50,6 +50,7 @@ private:
                  const std::string &Placed);
   void release();
   void measure(const Site &S);
+  void watchBranch(const profile::Instruction &Branch);
   void countSplit(const profile::Instruction &Branch);
   [[nodiscard]] std::string addressOf(const Site &S) const;
 

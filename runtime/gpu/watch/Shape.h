@@ -31,6 +31,9 @@ inline constexpr uint64_t NotPlaced = ~uint64_t{0};
 /// Added to the address of two counters that share a word.
 inline constexpr uint64_t PackedFlag = 1;
 
+/// Such an address can carry an access's width from this bit up.
+inline constexpr uint32_t CountersWidthShift = 58;
+
 } // namespace cf::runtime::gpu::watch
 
 #endif

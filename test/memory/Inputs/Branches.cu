@@ -49,6 +49,27 @@ KERNEL largeTreeInLoop(unsigned *Out) {
   while (--Round != 0);
 }
 
+__device__ __forceinline__ void threeTrees(unsigned *Out) {
+  descend<1, 64>(hidden(self()), Out);
+  __syncwarp();
+  descend<1, 64>(hidden(self()), Out);
+  __syncwarp();
+  descend<1, 64>(hidden(self()), Out);
+  __syncwarp();
+  Out[2 * self()] = 1;
+}
+
+/// These two have so many blocks that their hooks are called.
+KERNEL wood(unsigned *Out) { threeTrees(Out); }
+
+KERNEL woodInLoop(unsigned *Out) {
+  unsigned Round = hidden(2);
+#pragma nounroll
+  do
+    threeTrees(Out);
+  while (--Round != 0);
+}
+
 /// Lanes 0 to 9 leave one at a time by the first way, and the rest together by
 /// the second.
 KERNEL twoWaysOut(unsigned *Out) {
@@ -87,8 +108,8 @@ KERNEL halving(unsigned *Out) {
 
 int main() {
   unsigned *Out = cf::test::deviceArray<unsigned>(256);
-  for (auto Kernel : {smallTree, largeTree, largeTreeInLoop, twoWaysOut,
-                      nestedLoops, halving})
+  for (auto Kernel : {smallTree, largeTree, largeTreeInLoop, wood, woodInLoop,
+                      twoWaysOut, nestedLoops, halving})
     Kernel<<<2, 64>>>(Out);
   CHECK(cudaDeviceSynchronize());
 }

@@ -56,7 +56,9 @@ public:
   TracedLane(const abi::LaunchArgs &A, uint32_t Lane)
       : Buffer(*reinterpret_cast<abi::TraceBuffer *>(A.TraceBuffer)),
         Claims(*reinterpret_cast<abi::TraceClaims *>(A.TraceClaims)),
-        NextOwner(uint64_t{A.TraceTag} << 32 | Lane) {}
+        NextOwner(uint64_t{A.TraceTag} << 32 | Lane),
+        HasGrant(abi::grantOf(A.TraceTag) != abi::TraceGrants),
+        Chunk(abi::grantedChunk(A.TraceTag, Lane)) {}
 
   void record(uint64_t Clock, uint32_t Point) {
     if (Used == abi::TraceChunkRecords && !claim(Clock))
@@ -69,10 +71,10 @@ private:
   bool claim(uint64_t Clock) {
     if (std::exchange(HasChunk, false))
       std::atomic_ref(Buffer.Headers[Chunk].Seal) = Used + 1;
-    for (uint32_t Tries = 1;; ++Tries) {
+    for (uint32_t Tries = 1; !std::exchange(HasGrant, false); ++Tries) {
       if (std::atomic_ref(Buffer.State) != abi::TraceRunning)
         return false;
-      Chunk = std::atomic_ref(Claims.NextChunk)++ % abi::TraceChunks;
+      Chunk = std::atomic_ref(Claims.NextChunk)++ % abi::ClaimedTraceChunks;
       uint32_t Released = std::atomic_ref(Buffer.Released[Chunk]);
       if (std::atomic_ref(Claims.Claimed[Chunk])
               .compare_exchange_strong(Released, Released + 1))
@@ -94,7 +96,8 @@ private:
   abi::TraceClaims &Claims;
   uint64_t NextOwner;
   bool HasChunk = false;
-  uint32_t Chunk = 0;
+  bool HasGrant;
+  uint32_t Chunk;
   uint32_t Used = abi::TraceChunkRecords;
 };
 

@@ -208,6 +208,37 @@ void __cf_measure_shared(uint64_t Counters, uint32_t Lanes, uint64_t Placed,
   __nvvm_bar_warp_sync(Lanes);
 }
 
+// These two are called where pasting would swell the code. They take as few
+// arguments as can be, since each is an instruction at every call.
+
+void __cf_measure_global(uint64_t CountersAndWidth, uint64_t Address) {
+  uint32_t Lanes = activeLanes();
+  Keys K = keysInGlobal(Lanes, Address, CountersAndWidth >> CountersWidthShift);
+  uint32_t Transactions = transactionsOf(Lanes, K);
+  if (below(Lanes) == 0)
+    addTwo(CountersAndWidth % (uint64_t{1} << CountersWidthShift), Transactions,
+           Transactions - __builtin_elementwise_min(Transactions, K.Ideal));
+  __nvvm_bar_warp_sync(Lanes);
+}
+
+/// Counts the issue of a branch's witness by the lanes that go there, and the
+/// split in the next word. The other lanes pass an Offset of 0. It returns the
+/// row, which can then stay in the argument's register.
+uint64_t __cf_branch(uint64_t Row, uint32_t Offset) {
+  uint32_t Lanes = activeLanes();
+  uint32_t Going = ballot(Lanes, Offset != 0);
+  if (Offset != 0 && below(Going) == 0) {
+    addTwo(Row + Offset, 1, laneCount(Going));
+    if (Going != Lanes)
+      add(Row + Offset +
+              (Offset & PackedFlag ? sizeof(uint64_t) - PackedFlag
+                                   : 2 * sizeof(uint64_t)),
+          1);
+  }
+  __nvvm_bar_warp_sync(Lanes);
+  return Row;
+}
+
 /// Finds the space of a generic address. The program's constants are no part of
 /// the twin's module, so their range is given.
 uint64_t __cf_place(uint64_t Address, uint64_t Constants, uint64_t Bytes) {
@@ -258,16 +289,11 @@ void __cf_request(uint64_t Ring, uint64_t Head, uint32_t Site, uint32_t Lanes,
   });
 }
 
-/// The loop runs once. ptxas starts a function with a yield if it has volatile
-/// accesses outside of loops, and lanes that wait to rejoin would then go on.
 void __cf_point(uint64_t Ring, uint64_t Head, uint32_t Point, uint32_t Lanes) {
-#pragma nounroll
-  for (uint32_t Left = Lanes; Left != 0; Left &= ~ballot(Lanes, true)) {
-    if (below(Lanes) == 0)
-      streamWord(Ring & ~abi::RingWantsMask,
-                 Head | Point | kindBits(abi::RingRecord::Point));
-    __nvvm_bar_warp_sync(Lanes);
-  }
+  if (below(Lanes) == 0)
+    streamWord(Ring & ~abi::RingWantsMask,
+               Head | Point | kindBits(abi::RingRecord::Point));
+  __nvvm_bar_warp_sync(Lanes);
 }
 
 [[clang::nvptx_kernel]] void __cf_end(abi::LaunchArgs Args) {

@@ -13,6 +13,12 @@ CF_INLINE uint32_t laneCount(uint32_t Lanes) {
   return __builtin_popcount(Lanes);
 }
 
+CF_INLINE uint32_t activeLanes() {
+  uint32_t Lanes;
+  asm volatile("activemask.b32 %0;" : "=r"(Lanes));
+  return Lanes;
+}
+
 /// Those of Lanes that are below this one.
 CF_INLINE uint32_t below(uint32_t Lanes) {
   return Lanes & __nvvm_read_ptx_sreg_lanemask_lt();

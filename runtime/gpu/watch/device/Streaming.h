@@ -14,6 +14,18 @@ namespace cf::runtime::gpu::watch {
 /// bus. So one of them looks at the host's limit in this many nanoseconds.
 inline constexpr uint32_t LookPeriod = 4096;
 
+/// Runs Body in a loop of one trip, which ptxas cannot know. Where atomics or
+/// volatile loads stand in no counted loop, it takes them for a spin and
+/// yields, and lanes that wait to rejoin then go on alone.
+CF_INLINE void withoutYield(auto Body) {
+  uint32_t Trips;
+  asm volatile("mov.u32 %0, %%nwarpid; min.u32 %0, %0, 1;" : "=r"(Trips));
+#pragma nounroll
+  do
+    Body();
+  while (--Trips != 0);
+}
+
 /// For one lane. Returns the place, or RingStopped.
 CF_INLINE uint64_t claim(uint64_t Ring, uint64_t Buffer, uint32_t Words) {
   uint64_t Seen = Ring + offsetof(abi::RingControl, Limit);
@@ -53,9 +65,11 @@ CF_INLINE uint64_t kindBits(abi::RingRecord Kind) {
 
 /// For one lane.
 CF_INLINE void streamWord(uint64_t Ring, uint64_t Word) {
-  uint64_t Buffer = bufferOf(Ring);
-  if (uint64_t Place = claim(Ring, Buffer, 1); Place != abi::RingStopped)
-    put(Buffer, Place, Word);
+  withoutYield([=] {
+    uint64_t Buffer = bufferOf(Ring);
+    if (uint64_t Place = claim(Ring, Buffer, 1); Place != abi::RingStopped)
+      put(Buffer, Place, Word);
+  });
 }
 
 CF_INLINE uint64_t linearCta() {
@@ -80,11 +94,14 @@ CF_INLINE void streamRequest(uint64_t Ring, uint64_t Head, uint32_t Lanes,
   bool IsListed =
       ballot(Lanes, Address != First + (int64_t{Stride} * Rank)) != 0;
 
-  uint64_t Buffer = bufferOf(Ring);
+  uint64_t Buffer = 0;
   uint64_t Place = 0;
-  if (Rank == 0)
-    Place =
-        claim(Ring, Buffer, abi::RingRequestWords + (IsListed ? Count - 1 : 0));
+  withoutYield([&] {
+    Buffer = bufferOf(Ring);
+    if (Rank == 0)
+      Place = claim(Ring, Buffer,
+                    abi::RingRequestWords + (IsListed ? Count - 1 : 0));
+  });
   Place = fromLane(Lanes, Place, Leader);
   if (Place == abi::RingStopped)
     return;
