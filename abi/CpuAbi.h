@@ -143,8 +143,13 @@ struct FatBinaryWrapper {
   uint32_t Magic;
   uint32_t WrapperVersion;
   const Unit *Data;
-  const void *Unused;
+  /// The address of LinkMark.
+  const void *Mark;
 };
+
+/// Only the CPU's runtime defines it. With NVIDIA's, no kernel of the object
+/// would run, so the link fails instead, on a name that says what to do.
+inline constexpr const char *LinkMark = "__cf_link_with_cf_cpu";
 
 } // namespace cf::abi::cpu
 

@@ -68,8 +68,9 @@ constexpr Hint Hints[] = {
     {"ptxas", "Unresolved extern function",
      "to call a device function in another file, compile with -rdc=true"},
     {"undefined reference", "__cudaRegisterLinkedBinary",
-     "relocatable device code needs a device link: drop -nodlink, and name the "
-     "archives that hold it by path or under -L"},
+     "relocatable device code needs a device link: drop any -nodlink, give "
+     "--cf-cpu for all files or none, and name the archives that hold it by "
+     "path or under -L"},
     {"cannot find", "-lomp",
      "clang has no OpenMP here; install it (on Debian, libomp-22-dev)"},
     {"unable to load plugin", "CounterflowPasses",

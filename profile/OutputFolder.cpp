@@ -31,15 +31,34 @@ std::optional<uint32_t> parseNumber(std::string_view Text) {
   return Number;
 }
 
-uint32_t findRank() {
-  // Slurm comes last: under mpirun in a batch job, it is the same for all.
-  for (const char *Name :
-       {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK",
-        "PALS_RANKID", "SLURM_PROCID"})
-    if (const char *Value = std::getenv(Name))
-      if (const std::optional<uint32_t> Rank = parseNumber(Value))
-        return *Rank;
-  return NoRank;
+/// The variables that a launcher sets for each rank.
+struct Launcher {
+  const char *Rank;
+  std::array<const char *, 2> Job;
+};
+
+/// Slurm comes last: under mpirun in a batch job, it is the same for all.
+constexpr auto Launchers = std::to_array<Launcher>({
+    {"OMPI_COMM_WORLD_RANK", {"PMIX_NAMESPACE"}},
+    {"PMIX_RANK", {"PMIX_NAMESPACE"}},
+    {"PMI_RANK", {"PMI_JOBID"}},
+    {"MV2_COMM_WORLD_RANK", {}},
+    {"PALS_RANKID", {"PALS_APID"}},
+    {"SLURM_PROCID", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
+});
+
+void findRank(RunInfo &Run) {
+  for (const Launcher &L : Launchers) {
+    const char *Text = std::getenv(L.Rank);
+    const std::optional<uint32_t> Rank = parseNumber(Text ? Text : "");
+    if (!Rank)
+      continue;
+    Run.Rank = *Rank;
+    for (const char *Name : L.Job)
+      if (const char *Part = Name ? std::getenv(Name) : nullptr)
+        Run.Job.append(Run.Job.empty() ? "" : ".").append(Part);
+    return;
+  }
 }
 
 void check(const std::error_code &Error, const char *Action,
@@ -114,7 +133,7 @@ RunInfo describeThisProcess() {
   if (gethostname(Host.data(), Host.size() - 1) == 0)
     Run.Host = Host.data();
   Run.Pid = getpid();
-  Run.Rank = findRank();
+  findRank(Run);
   Run.StartUnixNs = std::chrono::nanoseconds(
                         std::chrono::system_clock::now().time_since_epoch())
                         .count();

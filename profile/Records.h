@@ -74,6 +74,7 @@ void describe(auto &Archive, MaybeConst<RunRecord> auto &R) {
   auto &I = R.Info;
   Archive(I.Where, I.Command, I.Host, I.Pid, I.Rank, I.StartUnixNs, I.Collect,
           I.ToolVersion, R.RowsBefore);
+  Archive.optional(I.Job);
 }
 void describe(auto &Archive, MaybeConst<DeviceInfo> auto &D) {
   Archive(D.Ordinal, D.Name, D.ComputeCapability, D.Multiprocessors);

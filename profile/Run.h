@@ -26,6 +26,8 @@ struct RunInfo {
   std::string Host;
   uint32_t Pid = 0;
   uint32_t Rank = NoRank;
+  /// The launcher's name for the job of all ranks; empty if unknown.
+  std::string Job;
   uint64_t StartUnixNs = 0;
   /// The value of CF_COLLECT.
   std::string Collect;

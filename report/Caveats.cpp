@@ -5,6 +5,7 @@
 #include "report/Text.h"
 
 #include <algorithm>
+#include <set>
 
 namespace cf::report {
 namespace {
@@ -78,13 +79,18 @@ void noteStaleRanks(Profile &P) {
   constexpr uint64_t TenMinutesNs = 600'000'000'000;
   uint64_t First = ~uint64_t{0};
   uint64_t Last = 0;
+  std::set<std::string_view> Jobs;
   for (const RunProfile &Run : P.Runs) {
     if (Run.Info.Rank == profile::NoRank)
       continue;
+    Jobs.insert(Run.Info.Job);
     First = std::min(First, Run.Info.StartUnixNs);
     Last = std::max(Last, Run.Info.StartUnixNs);
   }
-  if (First < Last && Last - First > TenMinutesNs)
+  if (Jobs.size() > 1)
+    P.Notes.push_back("the ranks are of " + formatCount(Jobs.size()) +
+                      " different jobs; see --by run");
+  else if (First < Last && Last - First > TenMinutesNs)
     P.Notes.emplace_back(
         "the ranks started over ten minutes apart, and may be of "
         "different jobs; see --by run");

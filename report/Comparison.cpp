@@ -3,6 +3,7 @@
 
 #include "report/Comparison.h"
 
+#include "report/Closures.h"
 #include "report/Names.h"
 #include "report/Text.h"
 
@@ -17,6 +18,11 @@ class Matcher {
 public:
   Matcher(size_t OldCount, size_t NewCount)
       : OldOfNew(NewCount), IsOldTaken(OldCount) {}
+
+  void pair(size_t Old, size_t New) {
+    OldOfNew[New] = Old;
+    IsOldTaken[Old] = true;
+  }
 
   /// Pairs, in order, those still single that have equal keys. An empty key
   /// matches nothing.
@@ -33,8 +39,7 @@ public:
       const auto Found = Single.lower_bound(Key);
       if (Found == Single.end() || Found->first != Key)
         continue;
-      OldOfNew[New] = Found->second;
-      IsOldTaken[Found->second] = true;
+      pair(Found->second, New);
       Single.erase(Found);
     }
   }
@@ -51,6 +56,8 @@ std::string fileKey(SourceLine Where) {
 
 std::vector<KernelPair> pairKernels(const Profile &Old, const Profile &New) {
   Matcher M(Old.Kernels.size(), New.Kernels.size());
+  for (const auto [Before, After] : pairClosures(Old.Kernels, New.Kernels))
+    M.pair(Before, After);
   const auto MatchBy = [&](std::string (*Key)(const KernelProfile &)) {
     M.match([&](size_t Index) { return Key(*Old.Kernels[Index]); },
             [&](size_t Index) { return Key(*New.Kernels[Index]); });

@@ -17,7 +17,8 @@ struct KernelPair {
   }
 };
 
-/// By name and source file, then by name, then by name without parameters.
+/// Lambdas as in Closures.h. The others by name and source file, then by name,
+/// then by name without parameters.
 std::vector<KernelPair> pairKernels(const Profile &Old, const Profile &New);
 
 struct LinePair {

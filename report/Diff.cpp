@@ -316,6 +316,27 @@ std::vector<std::string> findExcesses(const Runs &R, double Limit) {
   return Excesses;
 }
 
+void noteOtherTargets(const Runs &R) {
+  for (const auto [Old, New] : R.Kernels)
+    if (Old && New && Old->Unit && New->Unit &&
+        Old->Unit->Target != New->Unit->Target)
+      return printMessage("note", "the old run was compiled for " +
+                                      Old->Unit->Target + " and the new for " +
+                                      New->Unit->Target +
+                                      ", so the same source can differ");
+}
+
+/// Less work passes the gate, even if it comes of a launch that was refused.
+void noteGoneKernels(const Runs &R) {
+  const auto IsGone = [](const KernelPair &Pair) { return !Pair.New; };
+  if (const uint64_t Gone = std::ranges::count_if(R.Kernels, IsGone))
+    printMessage("note",
+                 "the new run did not launch " +
+                     countOf(Gone, "kernel", "kernels") + " of the old" +
+                     (Gone == 1 ? ": " : ", such as ") +
+                     std::ranges::find_if(R.Kernels, IsGone)->Old->ShortName);
+}
+
 } // namespace
 
 bool runDiff(const DiffOptions &Options, Output &Out) {
@@ -336,6 +357,7 @@ bool runDiff(const DiffOptions &Options, Output &Out) {
   }
 
   Runs R{Old, New};
+  noteOtherTargets(R);
   chooseMetrics(R, Options.Metric);
   if (Options.View == "line" && !R.chosen().OfLine)
     throw CommandError("--by line needs a metric that lines have, and " +
@@ -353,6 +375,7 @@ bool runDiff(const DiffOptions &Options, Output &Out) {
     return true;
   if (const std::string Gap = findGap(R); !Gap.empty())
     throw CommandError("--fail-above cannot be judged: " + Gap);
+  noteGoneKernels(R);
   const std::vector<std::string> Excesses = findExcesses(R, Limit);
   for (const std::string &Excess : Excesses)
     printMessage("above the limit of " + *Options.FailAbove, Excess);

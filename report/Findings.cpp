@@ -212,7 +212,10 @@ void addHottestLine(const KernelProfile &K, std::vector<Finding> &Findings) {
          formatPercent(
              percentOf(Hottest.Users.Instructions, K.Totals.Instructions)) +
              " of its instructions are on this line",
-         "Start here: hoist what does not change, and reuse what is loaded.",
+         Hottest.Where == launchLine(K)
+             ? "The kernel is a library's: call it less often, or on less data."
+             : "Start here: hoist what does not change, and reuse what is "
+               "loaded.",
          0});
 }
 

@@ -1,5 +1,5 @@
 // The command line of `counterflow`. It exits with 0 when done, 1 when a diff
-// passed its limit, and 2 on an error.
+// exceeded its limit, and 2 on an error.
 
 #include "profile/OutputFolder.h"
 #include "report/Annotate.h"
@@ -58,8 +58,10 @@ public:
     } catch (const CLI::Success &Request) {
       return App.exit(Request);
     } catch (const CLI::ParseError &Error) {
-      throw CommandError(Error.what() +
-                         std::string("; see counterflow --help"));
+      const auto Commands = App.get_subcommands();
+      throw CommandError(
+          Error.what() + std::string("; see counterflow ") +
+          (Commands.empty() ? "" : Commands[0]->get_name() + " ") + "--help");
     }
     if (App.get_subcommands().empty()) {
       std::fputs(App.help().c_str(), stderr);
@@ -196,8 +198,9 @@ private:
   void addDiff() {
     CLI::App &Command = *App.add_subcommand(
         "diff", "Compare two runs; with no folders, the last two");
-    Command.add_option("DIR", Folders, "The old folder and the new")
-        ->expected(0, 2);
+    Command.add_option(
+        "DIR", Folders,
+        "The old folder and the new; with one, its last two runs");
     Command.add_option("--by", View, "The view")
         ->check(CLI::IsMember({"kernel", "line"}));
     Command
@@ -211,6 +214,8 @@ private:
     addTableOptions(Command);
     addSelection(Command);
     Command.callback([this] {
+      if (Folders.size() > 2)
+        throw CommandError("diff takes at most two folders");
       Status =
           runDiff({Folders, View, MetricName, FailAbove, tableOptions(), Load},
                   Out)

@@ -5,7 +5,9 @@
 #include "report/CudaFluxFiles.h"
 #include "report/Inputs.h"
 #include "report/ProfileBuilder.h"
+#include "report/Text.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace cf::report {
@@ -54,8 +56,8 @@ void Profile::requireCounts(const std::string &What) const {
                        "`counterflow run --collect counts,...` gets both");
 }
 
-Profile loadProfile(const std::vector<std::string> &Inputs,
-                    const LoadOptions &Options) {
+static Profile loadAll(const std::vector<std::string> &Inputs,
+                       const LoadOptions &Options) {
   ProfileBuilder Builder(Options);
   profile::ProfileReader Reader;
   for (const std::string &Path : Inputs) {
@@ -67,6 +69,30 @@ Profile loadProfile(const std::vector<std::string> &Inputs,
     }
   }
   return Builder.finish();
+}
+
+Profile loadProfile(const std::vector<std::string> &Inputs,
+                    const LoadOptions &Options) {
+  Profile All = loadAll(Inputs, Options);
+  // Runs that were appended or merged are meant to be together.
+  if (Inputs.size() < 2 || All.Runs.size() != Inputs.size())
+    return All;
+  const std::string Job =
+      std::ranges::max_element(All.Runs, {}, [](const RunProfile &Run) {
+        return Run.Info.StartUnixNs;
+      })->Info.Job;
+  std::vector<std::string> Newest;
+  for (size_t Index = 0; Index < Inputs.size(); ++Index)
+    if (All.Runs[Index].Info.Job == Job)
+      Newest.push_back(Inputs[Index]);
+  if (Newest.size() == Inputs.size())
+    return All;
+  All = {};
+  Profile P = loadAll(Newest, Options);
+  P.Notes.push_back("the figures leave out " +
+                    countOf(Inputs.size() - Newest.size(), "rank", "ranks") +
+                    " of an earlier job; `counterflow merge` joins them all");
+  return P;
 }
 
 } // namespace cf::report

@@ -169,7 +169,8 @@ struct LoadOptions {
   bool KeepLaunches = false;
 };
 
-/// Takes the result of findInputs. Throws CommandError, FormatError, FileError.
+/// Takes the result of findInputs, and of its ranks those of the newest job.
+/// Throws CommandError, FormatError, FileError.
 Profile loadProfile(const std::vector<std::string> &Inputs,
                     const LoadOptions &Options = {});
 

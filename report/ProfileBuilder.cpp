@@ -279,7 +279,10 @@ Profile ProfileBuilder::finish() {
   }
   if (Result.Kernels.empty() &&
       !(Selected.hasAllKernels() && Selected.hasAllLaunches()))
-    throw CommandError("no launch matches --kernel and --launch");
+    throw CommandError(std::string("no launch matches ") +
+                       (Selected.hasAllKernels()    ? "--launch"
+                        : Selected.hasAllLaunches() ? "--kernel"
+                                                    : "--kernel and --launch"));
   sortByMost(Result.Kernels, [](const KernelProfile *K) {
     return std::tuple(K->Totals.TrueNs, K->Totals.Instructions,
                       K->MachineTotal.Samples, K->MachineTotal.Warps);

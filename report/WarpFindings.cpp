@@ -48,6 +48,16 @@ constexpr std::array<AccessRule, 5> AccessRules = {{
      "or global memory."},
 }};
 
+constexpr std::string_view SplitCopyCure =
+    "If this copies a float4 or a like struct, clang has split it: copy member "
+    "by member. Else give neighbouring threads neighbouring addresses.";
+
+/// Whole warps use 8 bytes of every 16.
+bool looksLikeSplitCopy(const SiteFigures &S) {
+  return S.Space == MemorySpace::Global && S.Bytes == 256 * S.Requests &&
+         S.Transactions == 16 * S.Requests;
+}
+
 /// A row that merely starts off a sector's edge wastes a fifth.
 constexpr double LeastWastePercent = 30;
 
@@ -82,7 +92,7 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
            std::string(Rule.Name) + ": " + perRequest(S.Transactions, S) + " " +
                Rule.Unit + " per request, where " +
                perRequest(S.Transactions - S.Excess, S) + " would do",
-           Rule.Cure, Weight});
+           looksLikeSplitCopy(S) ? SplitCopyCure : Rule.Cure, Weight});
   }
 }
 

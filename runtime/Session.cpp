@@ -285,6 +285,11 @@ void ProcessSession::close() {
   }
   if (Recorder *R = Current.load())
     R->close();
+  else if (ExpectedLaunches && ThisPlatform.LacksDriver &&
+           ThisPlatform.LacksDriver())
+    log(LogLevel::Warn,
+        "no profile was written, since there is no NVIDIA driver here; build "
+        "with --cf-cpu to run the kernels on the CPU");
   else if (ExpectedLaunches)
     log(LogLevel::Info, "no kernel was launched, so no profile was written");
 }

@@ -119,6 +119,8 @@ struct Platform {
   void (*StartMeasuring)() = nullptr;
   /// Then called inside begin(), which returns false for every launch.
   void (*NoteLaunch)(const Launch &L, bool IsSelected) = nullptr;
+  /// At the end of a run with no launch: no kernel could have run.
+  bool (*LacksDriver)() = nullptr;
 };
 extern const Platform ThisPlatform;
 

@@ -214,7 +214,7 @@ struct Variable {
 
 constexpr auto Variables = std::to_array<Variable>({
     {"CF_COLLECT",
-     "a comma list of counts, trace, warps, memory and addresses, one of time, "
+     "a comma list of counts, trace, warps, memory and addresses, or of time, "
      "sass and stalls, or off alone",
      parseCollect},
     {"CF_OUTPUT", "a folder",

@@ -249,7 +249,7 @@ void translateLibraryCall(Frame &Code, CallInst &Call, StringRef Name,
   else if (!IsRelocatable)
     Code.Lines.reject(Call, "a call to '" + Plain +
                                 "', which this file does not define for the "
-                                "device; -fgpu-rdc links across files");
+                                "device; -rdc=true links across files");
 }
 
 } // namespace

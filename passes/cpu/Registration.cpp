@@ -179,10 +179,12 @@ void connectHost(Module &Host, StringRef UnitId) {
 
   Constant *Old = Wrapper->getInitializer();
   auto *Image = dyn_cast<GlobalVariable>(Old->getAggregateElement(2));
+  FunctionCallee Mark = Host.getOrInsertFunction(
+      abi::cpu::LinkMark, Type::getVoidTy(Host.getContext()));
   Wrapper->replaceInitializer(Record(Host)
                                   .words({abi::cpu::WrapperMagic, 1})
                                   .add(Table)
-                                  .add(Old->getAggregateElement(3))
+                                  .add(cast<Constant>(Mark.getCallee()))
                                   .value());
   // NVIDIA's tools would look for images in these sections.
   Wrapper->setSection("");

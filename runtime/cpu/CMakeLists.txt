@@ -41,7 +41,7 @@ set_target_properties(cf_cpu_api PROPERTIES
 add_library(cf_cpu_api_files OBJECT EXCLUDE_FROM_ALL ${sources})
 
 set(CF_CPU_EXPORTS "cuda*" "__cuda*" "__wrap_cuda*" "__cf_toolkit_*"
-    __cf_register_unit __cf_unregister_unit)
+    __cf_link_with_cf_cpu __cf_register_unit __cf_unregister_unit)
 cf_add_sealed_archive(counterflow_cpu
   OBJECTS cf_runtime_core cf_cpu_engine cf_cpu_api
   ARCHIVES ${CF_RUNTIME_ARCHIVES} ${CF_CONTEXT_ARCHIVE}

@@ -392,6 +392,7 @@ constinit const Platform ThisPlatform{
         },
     .StartMeasuring = cupti::start,
     .NoteLaunch = cupti::noteLaunch,
+    .LacksDriver = [] { return !gpu::driver().IsPresent; },
 };
 
 } // namespace cf::runtime

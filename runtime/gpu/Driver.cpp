@@ -14,6 +14,7 @@ static Driver loadDriver() {
   void *Library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!Library)
     return D;
+  D.IsPresent = true;
 
   const char *Missing = nullptr;
   const auto Load = [&]<typename Call>(Call &Entry, const char *Symbol) {

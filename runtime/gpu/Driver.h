@@ -70,6 +70,7 @@ struct Driver {
   CF_DECLARE(cuModuleLoadDataEx)
 #undef CF_DECLARE
 
+  bool IsPresent = false;
   bool IsUsable = false;
   bool HasGraphCalls = false;
 };

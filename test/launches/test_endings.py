@@ -164,10 +164,25 @@ def a_slurm_task_has_its_own_folder(t):
     expect_equal(ticks(run.at("counterflow.rank3")), [4])
 
 
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1}
+
+
+@test(ENDINGS, needs=["mpirun"])
+def ranks_of_an_earlier_job_are_left_out(t):
+    folder = t.folder()
+    for ranks in (3, 2):
+        t.run("mpirun", "--oversubscribe", "-n", ranks, ENDINGS, "byRank", cwd=folder, **AS_ROOT)
+    expect_equal([row["rank"] for row in report(t, folder, "run")], ["0", "1"])
+    assert "leave out 1 rank of an earlier job" in t.counterflow("report", folder).stdout
+    merged = t.folder()
+    t.counterflow("merge", folder, "-o", merged)
+    expect_equal([row["rank"] for row in report(t, merged, "run")], ["0", "1", "2"])
+    assert "of 2 different jobs" in t.counterflow("report", merged).stdout
+
+
 @test(ENDINGS, needs=["mpirun"])
 def ranks_have_their_own_folders_and_merge(t):
-    as_root = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1}
-    run = t.run("mpirun", "--oversubscribe", "-n", 3, ENDINGS, "byRank", **as_root)
+    run = t.run("mpirun", "--oversubscribe", "-n", 3, ENDINGS, "byRank", **AS_ROOT)
     ranks = [run.at(f"counterflow.rank{rank}") for rank in range(3)]
     expect_equal([ticks(rank) for rank in ranks], [[10], [20], [30]])
     merged = t.folder()

@@ -152,6 +152,9 @@ void **__cudaRegisterFatBinary(void *Wrapper) {
 
 char __cudaInitModule(void **) { return 1; }
 
+/// abi::cpu::LinkMark.
+void __cf_link_with_cf_cpu() {}
+
 unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
                                      cudaStream_t Stream) {
   // The oldest is overwritten: an argument that threw has left it behind.

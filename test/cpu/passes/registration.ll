@@ -1,7 +1,7 @@
 ; With separate compilation too, a host module registers its own unit.
 ; RUN: opt -load-pass-plugin=%plugin -passes=cf-cpu-connect -S %s | FileCheck %s
 
-; CHECK: @__cuda_fatbin_wrapper = {{.*}} { i32 [[#0x55504366]], i32 1, ptr @__cf_cpu_unit_test, ptr null }{{$}}
+; CHECK: @__cuda_fatbin_wrapper = {{.*}} { i32 [[#0x55504366]], i32 1, ptr @__cf_cpu_unit_test, ptr @__cf_link_with_cf_cpu }{{$}}
 @image = private constant [0 x i8] zeroinitializer, section "__nv_relfatbin"
 @__cuda_fatbin_wrapper = internal constant { i32, i32, ptr, ptr } { i32 1180844977, i32 1, ptr @image, ptr null }, section ".nvFatBinSegment"
 
