@@ -82,20 +82,31 @@ void lowerPoints(Function &Twin, Value *Lane, Value *Shifts,
   else
     Update("trace_load", {Lane});
 
+  // Those that announced the loop whose points are next, and how many are.
+  Value *LoopLanes = nullptr;
+  unsigned LoopPoints = 0;
   for (Instruction *I : Sites) {
     Builder.SetInsertPoint(I);
     bool Returns = isa<ReturnInst>(I);
     if (Reservations.contains(I) || (Returns && !isKernel(Twin)))
       Update("trace_reserve", {Lane, Current()});
     if (auto Loop = Loops.Announcements.find(I);
-        Loop != Loops.Announcements.end())
-      Update("trace_loop", {Current(), Loop->second.Trips,
-                            Builder.getInt32(Loop->second.Length)});
+        Loop != Loops.Announcements.end()) {
+      LoopLanes = Hooks.call(Builder, "lanes");
+      LoopPoints = Loop->second.Length;
+      Update("trace_loop", {Current(), LoopLanes, Loop->second.Trips,
+                            Builder.getInt32(LoopPoints)});
+    }
     if (std::optional<PointMarker> Marker = PointMarker::match(*I)) {
       Value *Point = Builder.getInt32(Marker->Point);
       if (Shifts)
         Point = Hooks.call(Builder, "shift_point", {Point, Shifts});
-      Update("trace_point", {Current(), Point});
+      if (LoopPoints == 0) {
+        Update("trace_point", {Current(), Point});
+      } else {
+        Update("trace_loop_point", {Current(), LoopLanes, Point});
+        --LoopPoints;
+      }
       I->eraseFromParent();
     } else if (Returns && isKernel(Twin)) {
       Hooks.call(Builder, "trace_end",

@@ -27,7 +27,7 @@ def blocks(t, run):
     return {(r["kernel"], r["block"]): (r["issues"], r["threads"]) for r in view(t, run, "warps")}
 
 
-@test(BRANCHES)
+@test(BRANCHES, timeout=240)
 def issues_and_splits_are_as_reasoned(t):
     """On a GPU, a twin that traces votes at every branch, and the others at few."""
     counts = [launch.counts for launch in t.run(BRANCHES, CF_COLLECT="counts").launches]

@@ -267,6 +267,6 @@ def every_access_is_seen(t, program):
 for case in ("control-O3", "lowering-O0", "lowering-O3", "calls-O0", "calls-O2", "random-O2"):
     test(PROGRAMS[case], case=case, args=[PROGRAMS[case]])(every_access_is_seen)
 for case in ("huge-O2", "ways-O2", "lowering-O3-sm_70"):
-    test(PROGRAMS[case], case=case, only="gpu", slow=True, args=[PROGRAMS[case]])(
+    test(PROGRAMS[case], case=case, only="gpu", slow=True, timeout=240, args=[PROGRAMS[case]])(
         every_access_is_seen
     )

@@ -93,6 +93,17 @@ CF_INLINE void sealChunk(Address Lane, Address Cursor) {
         (Cursor % ChunkBytes / WordBytes) + 1);
 }
 
+/// The first of Lanes writes a record, and gets the next cursor.
+CF_INLINE Address append(Address Cursor, uint32_t Lanes, uint64_t High,
+                         uint32_t Low) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
+               " @p st.global.u64 [%0], %1; @p add.u64 %0, %0, 8; }"
+               : "+l"(Cursor)
+               : "l"(High << abi::TracePointBits | Low),
+                 "r"(Cursor != 0 && isFirstIn(Lanes) ? 1U : 0U));
+  return Cursor;
+}
+
 extern "C" {
 
 /// Returns the address of this thread's TraceLane; 0 if it is not traced.
@@ -155,26 +166,27 @@ Address __cf_trace_point(Address Cursor, uint32_t Point) {
   return Cursor;
 }
 
+// A loop's record and its points must lie in one chunk. Other lanes may join
+// between them, so the first of the same Lanes writes them all.
+
 /// Says that the next Length points are a loop. The warp goes round as often as
 /// its longest lane does.
-Address __cf_trace_loop(Address Cursor, uint64_t Trips, uint32_t Length) {
-  uint32_t Lanes = activeLanes();
+Address __cf_trace_loop(Address Cursor, uint32_t Lanes, uint64_t Trips,
+                        uint32_t Length) {
   Trips = Trips < abi::MostTraceLoopTrips ? Trips : abi::MostTraceLoopTrips;
   uint64_t Most = 0;
 #pragma nounroll
-  while (uint32_t Longer = ballot(Lanes, Cursor != 0 && Trips > Most)) {
+  while (uint32_t Longer = ballot(Lanes, Cursor != 0 && Trips > Most) & Lanes) {
     uint32_t Lane = __builtin_ctz(Longer);
     Most = fromLane(Lanes, Trips, Lane) |
            uint64_t{fromLane(Lanes, Trips >> 32, Lane)} << 32;
   }
-  uint64_t Record = (Most << abi::TraceLoopLengthBits | Length)
-                        << abi::TracePointBits |
-                    abi::TraceLoop;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
-               " @p st.global.u64 [%0], %1; @p add.u64 %0, %0, 8; }"
-               : "+l"(Cursor)
-               : "l"(Record), "r"(Cursor != 0 && isFirstIn(Lanes) ? 1U : 0U));
-  return Cursor;
+  return append(Cursor, Lanes, Most << abi::TraceLoopLengthBits | Length,
+                abi::TraceLoop);
+}
+
+Address __cf_trace_loop_point(Address Cursor, uint32_t Lanes, uint32_t Point) {
+  return append(Cursor, Lanes, __nvvm_read_ptx_sreg_clock64(), Point + 1);
 }
 
 /// Makes room for gpu::ReservedPoints records in every active lane.

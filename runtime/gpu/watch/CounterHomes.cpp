@@ -22,7 +22,7 @@ constexpr uint64_t Saturated = (uint64_t{1} << 32) - 2;
 
 /// At about 10 instructions each, more would not fit a cache of 128 KiB along
 /// with the kernel.
-constexpr size_t MostPastedAdds = 400;
+constexpr size_t MostPastedGroups = 600;
 
 struct CounterGroup {
   /// Less the depth of its loop.
@@ -73,18 +73,22 @@ CounterHomes::CounterHomes(const WatchPlan &Plan,
   for (const CounterGroup &Group : Groups)
     OnceCount += Group.Rank == 0 ? Group.Count : 0;
 
+  CallsHooks = Groups.size() > MostPastedGroups;
+  // Outside loops, a call is then shorter than the code for a register.
+  if (CallsHooks)
+    OnceCount = 0;
   const uint32_t KeptForOnce = std::min<size_t>(
       (OnceCount + FieldsInRegister - 1) / FieldsInRegister, Registers / 6);
   std::vector<uint32_t> Once;
   std::vector<uint32_t> Looping;
   std::unordered_set<uint32_t> Packed;
-  size_t Homeless = 0;
   for (const auto &[Rank, First, Count] : Groups) {
     std::vector<uint32_t> &Chosen = Rank == 0 ? Once : Looping;
     const size_t Room = Rank == 0
-                            ? (Registers - Looping.size()) * FieldsInRegister
+                            ? std::min(OnceCount, (Registers - Looping.size()) *
+                                                      FieldsInRegister)
                             : Registers - KeptForOnce;
-    Homeless += Chosen.size() + Count > Room ? 1 : 0;
+    AddsToRow |= Chosen.size() + Count > Room;
     if (Chosen.size() + Count <= Room)
       for (uint32_t Counter = First; Counter != First + Count; ++Counter)
         Chosen.push_back(Counter);
@@ -102,8 +106,6 @@ CounterHomes::CounterHomes(const WatchPlan &Plan,
         isInRegister(P.Counter))
       PassRegisters.push_back(registerOf(P.Counter + WatchPlan::Threads));
 
-  AddsToRow = Homeless != 0;
-  CallsHooks = Homeless > MostPastedAdds;
   layOut(Plan, Points, Watched, Packed, Row);
 }
 

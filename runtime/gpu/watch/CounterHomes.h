@@ -5,8 +5,8 @@
 // registers and lane k adds counter k to the row. Counters with no
 // register go to the row each time; a pair of them then shares one word if that
 // is safe. In a function with very many of those, the code that adds them would
-// crowd the kernel out of the instruction cache, so it is called and not
-// pasted.
+// crowd the kernel out of the instruction cache, and its branches would take
+// ptxas minutes. So it is called and not pasted.
 
 #ifndef COUNTERFLOW_RUNTIME_GPU_WATCH_COUNTERHOMES_H
 #define COUNTERFLOW_RUNTIME_GPU_WATCH_COUNTERHOMES_H
@@ -32,7 +32,7 @@ public:
   [[nodiscard]] bool isInRegister(uint32_t Counter) const {
     return FieldOf.contains(Counter);
   }
-  /// For the first of a pair: a called hook adds to it.
+  /// A called hook adds to it.
   [[nodiscard]] bool isCalledFor(uint32_t Counter) const {
     return CallsHooks && !isInRegister(Counter);
   }

@@ -98,7 +98,7 @@ void PointHooks::begin(const WatchPlan::Point &Point, bool IsLoopHeader) {
   countIssue();
   if (IsLoopHeader)
     Homes.countPass(Out, Point);
-  if (!Options.StreamsPath)
+  if (!Options.StreamsPath || Homes.isCalledFor(Point.Counter))
     return;
   Out("and.b64 %cf_d, %cf_ring, ", uint32_t{abi::RingWantsPath},
       "; setp.ne.u64 %cf_p, %cf_d, 0;");
@@ -118,7 +118,15 @@ void PointHooks::countIssue() {
   Out("setp.eq.u32 %cf_first, %cf_n, 0;");
   if (IsKnown)
     return;
-  Homes.addIssue(Out, Current->Counter, "%cf_lanes");
+  if (!Homes.isCalledFor(Current->Counter))
+    Homes.addIssue(Out, Current->Counter, "%cf_lanes");
+  else if (Options.StreamsPath)
+    Out("add.u64 %cf_d, %cf_row, ", Homes.placeOf(Current->Counter),
+        "; call.uni __cf_issue_and_point, (%cf_d, %cf_ring, %cf_head, ",
+        Current->Id, ");");
+  else
+    Out("call.uni (%cf_row), __cf_branch, (%cf_row, ",
+        Homes.placeOf(Current->Counter), ");");
   if (!Witnessed)
     return;
   Out("setp.ne.and.u32 %cf_p, %cf_lanes, %cf_earlier, %cf_first;");
@@ -269,6 +277,14 @@ void PointHooks::watchBranch(const profile::Instruction &Branch) {
 }
 
 void PointHooks::countSplit(const profile::Instruction &Branch) {
+  const uint32_t Splits = Current->Counter + WatchPlan::Splits;
+  if (const std::string_view Guard = Branch.Guard;
+      !Guard.empty() && Homes.isCalledFor(Splits)) {
+    Out("selp.b32 %cf_n, ", Homes.offsetOf(Splits) + 1, ", ",
+        Homes.offsetOf(Splits), ", ", Guard.substr(Guard[0] == '!'), ";");
+    Out("call.uni (%cf_row), __cf_vote, (%cf_row, %cf_n);");
+    return;
+  }
   if (Branch.Guard.empty()) {
     // Several entries of a jump table can lead to one block.
     const auto Operands = profile::splitOperands(Branch.Operands);
@@ -284,7 +300,7 @@ void PointHooks::countSplit(const profile::Instruction &Branch) {
   else
     Out("vote.sync.uni.pred %cf_p, ", Branch.Guard, ", %cf_lanes;");
   Out("not.pred %cf_p, %cf_p; and.pred %cf_p, %cf_p, %cf_first;");
-  Homes.add(Out, Current->Counter + WatchPlan::Splits, "%cf_p");
+  Homes.add(Out, Splits, "%cf_p");
 }
 
 } // namespace cf::runtime::gpu::watch

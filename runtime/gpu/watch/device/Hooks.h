@@ -208,7 +208,7 @@ void __cf_measure_shared(uint64_t Counters, uint32_t Lanes, uint64_t Placed,
   __nvvm_bar_warp_sync(Lanes);
 }
 
-// These two are called where pasting would swell the code. They take as few
+// These three are called where pasting would swell the code. They take as few
 // arguments as can be, since each is an instruction at every call.
 
 void __cf_measure_global(uint64_t CountersAndWidth, uint64_t Address) {
@@ -235,6 +235,16 @@ uint64_t __cf_branch(uint64_t Row, uint32_t Offset) {
                                    : 2 * sizeof(uint64_t)),
           1);
   }
+  __nvvm_bar_warp_sync(Lanes);
+  return Row;
+}
+
+/// Counts a split unless bit 0 of the argument is the same in all lanes.
+uint64_t __cf_vote(uint64_t Row, uint32_t OffsetAndWay) {
+  uint32_t Lanes = activeLanes();
+  uint32_t Going = ballot(Lanes, OffsetAndWay & 1);
+  if (Going != 0 && Going != Lanes && below(Lanes) == 0)
+    add(Row + (OffsetAndWay & ~1U), 1);
   __nvvm_bar_warp_sync(Lanes);
   return Row;
 }
@@ -291,8 +301,19 @@ void __cf_request(uint64_t Ring, uint64_t Head, uint32_t Site, uint32_t Lanes,
 
 void __cf_point(uint64_t Ring, uint64_t Head, uint32_t Point, uint32_t Lanes) {
   if (below(Lanes) == 0)
-    streamWord(Ring & ~abi::RingWantsMask,
-               Head | Point | kindBits(abi::RingRecord::Point));
+    streamPoint(Ring, Head, Point);
+  __nvvm_bar_warp_sync(Lanes);
+}
+
+/// Counts the issue too, since ptxas's time grows with the square of the calls.
+void __cf_issue_and_point(uint64_t Counters, uint64_t Ring, uint64_t Head,
+                          uint32_t Point) {
+  uint32_t Lanes = activeLanes();
+  if (below(Lanes) == 0) {
+    addTwo(Counters, 1, laneCount(Lanes));
+    if (Ring & abi::RingWantsPath)
+      streamPoint(Ring, Head, Point);
+  }
   __nvvm_bar_warp_sync(Lanes);
 }
 

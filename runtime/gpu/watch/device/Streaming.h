@@ -72,6 +72,12 @@ CF_INLINE void streamWord(uint64_t Ring, uint64_t Word) {
   });
 }
 
+/// Likewise.
+CF_INLINE void streamPoint(uint64_t Ring, uint64_t Head, uint32_t Point) {
+  streamWord(Ring & ~abi::RingWantsMask,
+             Head | Point | kindBits(abi::RingRecord::Point));
+}
+
 CF_INLINE uint64_t linearCta() {
   uint64_t Row = __nvvm_read_ptx_sreg_ctaid_y() +
                  (static_cast<uint32_t>(__nvvm_read_ptx_sreg_nctaid_y()) *
