@@ -46,8 +46,7 @@ bool TraceChannel::open(Trace &T, abi::LaunchArgs &Args) {
     Owner.dropTrace(T, {});
     return false;
   }
-  if ((LastTag += abi::TraceTagStep) == 0)
-    LastTag += abi::TraceTagStep;
+  LastTag = std::max(LastTag + abi::TraceTagStep, abi::TraceTagStep);
   const uint32_t Grant = std::countr_one(UsedGrants);
   if (Grant != abi::TraceGrants)
     UsedGrants |= uint64_t{1} << Grant;
