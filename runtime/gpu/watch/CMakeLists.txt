@@ -21,6 +21,7 @@ add_library(cf_twin_writer STATIC
   FlowShape.cpp
   HookLibrary.cpp
   PointHooks.cpp
+  Products.cpp
   RowLayout.cpp
   Symbols.cpp
   TwinWriter.cpp

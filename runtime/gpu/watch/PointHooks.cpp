@@ -22,32 +22,6 @@ static_assert(static_cast<uint32_t>(MemorySpace::Shared) == SharedCode &&
               static_cast<uint32_t>(MemorySpace::Local) == LocalCode &&
               static_cast<uint32_t>(MemorySpace::Const) == ConstCode);
 
-std::vector<bool> findPartings(std::span<const profile::Instruction> Code) {
-  std::vector<bool> Parts(Code.size());
-  // The line of the product that a register holds, perhaps negated or moved.
-  std::unordered_map<std::string_view, size_t> Products;
-  for (size_t Line = 0; Line < Code.size(); ++Line) {
-    const std::string_view Name = profile::mnemonic(Code[Line].Opcode);
-    const bool IsProduct = Name == "mul" && mayFuse(Code[Line].Opcode);
-    if (!IsProduct && Products.empty())
-      continue;
-    const profile::OperandNames Used = profile::findOperandNames(Code[Line]);
-    size_t Since = Line;
-    for (const std::string_view Read : Used.Read)
-      if (const auto Known = Products.find(Read); Known != Products.end())
-        Since = std::min(Since, Known->second);
-    if ((Name == "add" || Name == "sub") && mayFuse(Code[Line].Opcode))
-      std::fill(Parts.begin() + Since + 1, Parts.begin() + Line + 1, true);
-    const bool PassesOn = Since != Line && (Name == "mov" || Name == "neg");
-    for (const std::string_view Written : Used.Written)
-      if (IsProduct || PassesOn)
-        Products[Written] = IsProduct ? Line : Since;
-      else
-        Products.erase(Written);
-  }
-  return Parts;
-}
-
 bool leavesPoint(std::string_view Name) {
   return Name == "bra" || Name == "brx" || Name == "ret" || Name == "exit" ||
          Name == "call";
@@ -94,7 +68,7 @@ std::string PointHooks::addressOf(const Site &S) const {
 void PointHooks::begin(const WatchPlan::Point &Point, bool IsLoopHeader) {
   Current = &Point;
   SitesAhead = Plan.sitesOf(Point);
-  PartsProduct = findPartings(Point.Code);
+  PartsProduct = Fused.findPartings(Point);
   countIssue();
   if (IsLoopHeader)
     Homes.countPass(Out, Point);

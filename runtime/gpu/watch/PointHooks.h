@@ -17,6 +17,7 @@
 #define COUNTERFLOW_RUNTIME_GPU_WATCH_POINTHOOKS_H
 
 #include "runtime/gpu/watch/CounterHomes.h"
+#include "runtime/gpu/watch/Products.h"
 #include "runtime/gpu/watch/Symbols.h"
 #include "runtime/gpu/watch/TwinWriter.h"
 
@@ -26,9 +27,10 @@ class PointHooks {
 public:
   PointHooks(PtxText &Out, const profile::WatchPlan &Plan,
              const TwinOptions &Options, const CounterHomes &Homes,
-             const Branches &Watched, const FunctionSymbols &Names)
+             const Branches &Watched, const FunctionSymbols &Names,
+             const Products &Fused)
       : Out(Out), Plan(Plan), Options(Options), Homes(Homes), Watched(Watched),
-        Names(Names) {}
+        Names(Names), Fused(Fused) {}
 
   /// The registers that the hooks of one function use.
   void declare(std::span<const profile::WatchPlan::Point> Points);
@@ -60,11 +62,12 @@ private:
   const CounterHomes &Homes;
   const Branches &Watched;
   const FunctionSymbols &Names;
+  const Products &Fused;
 
   const profile::WatchPlan::Point *Current = nullptr;
   std::span<const Site> SitesAhead;
   std::vector<const Site *> Waiting;
-  /// For each line: code before it would come between a product and its sum.
+  /// Products::findPartings of the current point.
   std::vector<bool> PartsProduct;
 };
 

@@ -58,7 +58,8 @@ public:
               Twin.Row),
         Names(Twin.Plan.Unit, F, Twin.Program, Twin.Constants,
               Twin.Declarations),
-        Hooks(Out, Twin.Plan, Twin.Options, Homes, Watched, Names),
+        Fused(F, Points),
+        Hooks(Out, Twin.Plan, Twin.Options, Homes, Watched, Names, Fused),
         Lines(F.Rest.Lines), State(listOfState("%", "")) {}
 
   void write() {
@@ -137,6 +138,7 @@ private:
   void writePrologue() {
     Homes.declare(Out);
     Names.declare(Out);
+    Fused.declare(Out);
     Hooks.declare(Points);
     Out(".reg .b64 ", State, ";");
     if (!IsKernel) {
@@ -207,12 +209,14 @@ private:
     const uint32_t Group = Flow.ExitGroup[Block];
     writeLinesUpTo(Block, P.Where.First);
     Hooks.begin(P, Flow.IsHeader[Block] && P.Where.First == 0);
+    Fused.repeat(Out, P);
     bool FallsThrough = true;
     for (uint32_t Line = 0; Line < P.Code.size(); ++Line) {
       const profile::Instruction &I = P.Code[Line];
       const std::string_view Name = profile::mnemonic(I.Opcode);
       writeLinesUpTo(Block, P.Where.First + Line);
       Hooks.before(Line);
+      Fused.saveFactors(Out, I);
       if (Line + 1 == P.Code.size() && canEndThread(P, Name))
         Homes.flush(Out);
       if (Name == "bra" && !Successors.empty())
@@ -256,6 +260,7 @@ private:
   const Branches Watched;
   const CounterHomes Homes;
   const FunctionSymbols Names;
+  const Products Fused;
   PointHooks Hooks;
   /// Those that are yet to be written.
   std::span<const profile::OutlineLine> Lines;

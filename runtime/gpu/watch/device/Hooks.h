@@ -222,8 +222,8 @@ void __cf_measure_global(uint64_t CountersAndWidth, uint64_t Address) {
 }
 
 /// Counts the issue of a branch's witness by the lanes that go there, and the
-/// split in the next word. The other lanes pass an Offset of 0. It returns the
-/// row, which can then stay in the argument's register.
+/// split in the next word. The other lanes pass an Offset of 0; with none, it
+/// counts any issue. It returns the row, which can then stay in one register.
 uint64_t __cf_branch(uint64_t Row, uint32_t Offset) {
   uint32_t Lanes = activeLanes();
   uint32_t Going = ballot(Lanes, Offset != 0);
