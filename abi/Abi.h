@@ -133,6 +133,8 @@ inline constexpr uint32_t TraceTagStep = 2 * TraceGrants;
 
 constexpr uint32_t grantOf(uint32_t Tag) { return Tag % TraceTagStep; }
 
+constexpr bool hasGrant(uint32_t Tag) { return grantOf(Tag) != TraceGrants; }
+
 constexpr uint32_t grantedChunk(uint32_t Tag, uint32_t Lane) {
   return ClaimedTraceChunks + (grantOf(Tag) * TraceGrantChunks) + Lane;
 }

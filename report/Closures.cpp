@@ -78,7 +78,7 @@ double likeness(const Closure &A, const Closure &B) {
 
 } // namespace
 
-std::vector<std::pair<size_t, size_t>> pairClosures(const KernelList &Old,
+std::vector<std::pair<size_t, size_t>> rankClosures(const KernelList &Old,
                                                     const KernelList &New) {
   struct Offer {
     double Likeness;
@@ -96,13 +96,9 @@ std::vector<std::pair<size_t, size_t>> pairClosures(const KernelList &Old,
   sortByMost(Offers, [](const Offer &O) { return O.Likeness; });
 
   std::vector<std::pair<size_t, size_t>> Pairs;
-  std::vector<bool> IsOldTaken(Old.size());
-  std::vector<bool> IsNewTaken(New.size());
+  Pairs.reserve(Offers.size());
   for (const Offer &O : Offers)
-    if (!IsOldTaken[O.Old] && !IsNewTaken[O.New]) {
-      IsOldTaken[O.Old] = IsNewTaken[O.New] = true;
-      Pairs.emplace_back(O.Old, O.New);
-    }
+    Pairs.emplace_back(O.Old, O.New);
   return Pairs;
 }
 

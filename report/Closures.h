@@ -1,5 +1,5 @@
-// Pairs the kernels of two profiles whose names hold lambdas. The compiler
-// numbers those, so a new lambda renames all that follow it.
+// Finds partners for the kernels of two profiles whose names hold lambdas. The
+// compiler numbers those, so a new lambda renames all that follow it.
 
 #ifndef COUNTERFLOW_REPORT_CLOSURES_H
 #define COUNTERFLOW_REPORT_CLOSURES_H
@@ -8,10 +8,10 @@
 
 namespace cf::report {
 
-/// Indices into Old and New, each at most once. Among the kernels of one file
-/// whose names differ only in those numbers, the most alike in the user's
-/// source text pair first, and equals in the order of their numbers.
-std::vector<std::pair<size_t, size_t>> pairClosures(const KernelList &Old,
+/// Indices into Old and New: all pairs of kernels of one file whose names
+/// differ only in those numbers. The most alike in the user's source text come
+/// first, and equals in the order of their numbers.
+std::vector<std::pair<size_t, size_t>> rankClosures(const KernelList &Old,
                                                     const KernelList &New);
 
 } // namespace cf::report

@@ -19,7 +19,10 @@ public:
   Matcher(size_t OldCount, size_t NewCount)
       : OldOfNew(NewCount), IsOldTaken(OldCount) {}
 
+  /// Unless one of them has a partner.
   void pair(size_t Old, size_t New) {
+    if (IsOldTaken[Old] || OldOfNew[New])
+      return;
     OldOfNew[New] = Old;
     IsOldTaken[Old] = true;
   }
@@ -56,7 +59,7 @@ std::string fileKey(SourceLine Where) {
 
 std::vector<KernelPair> pairKernels(const Profile &Old, const Profile &New) {
   Matcher M(Old.Kernels.size(), New.Kernels.size());
-  for (const auto [Before, After] : pairClosures(Old.Kernels, New.Kernels))
+  for (const auto [Before, After] : rankClosures(Old.Kernels, New.Kernels))
     M.pair(Before, After);
   const auto MatchBy = [&](std::string (*Key)(const KernelProfile &)) {
     M.match([&](size_t Index) { return Key(*Old.Kernels[Index]); },

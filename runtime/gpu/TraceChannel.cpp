@@ -84,7 +84,7 @@ size_t TraceChannel::poll(std::span<const uint32_t> Published) {
 
   for (const uint32_t Tag : Published) {
     Open.erase(Tag);
-    if (abi::grantOf(Tag) != abi::TraceGrants)
+    if (abi::hasGrant(Tag))
       UsedGrants &= ~(uint64_t{1} << abi::grantOf(Tag));
   }
   OpenCount = Open.size();

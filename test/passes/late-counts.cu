@@ -2,7 +2,7 @@
 // its ways out are parted.
 //
 // RUN: %clang_cf -O3 -arch=sm_90 -ptx %s -o %t.ptx
-// RUN: python3 %S/Inputs/unwritten.py %t.ptx | FileCheck %s
+// RUN: %python %S/Inputs/unwritten.py %t.ptx | FileCheck %s
 //
 // CHECK-DAG: __cf_count_{{.*}}_frontier []
 // CHECK-DAG: __cf_trace_{{.*}}_frontier []

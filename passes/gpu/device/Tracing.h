@@ -121,7 +121,7 @@ Address __cf_trace_begin(Args A, Address Lane) {
   if (Lane != 0) {
     uint32_t Own = __nvvm_read_ptx_sreg_laneid();
     uint64_t Owner = uint64_t{A->TraceTag} << 32 | Own;
-    bool IsGranted = abi::grantOf(A->TraceTag) != abi::TraceGrants;
+    bool IsGranted = abi::hasGrant(A->TraceTag);
     store(Lane + offsetof(abi::TraceLane, NextOwner),
           Owner + (IsGranted ? WarpSize : 0));
     store(Lane + offsetof(abi::TraceLane, Claims), A->TraceClaims);

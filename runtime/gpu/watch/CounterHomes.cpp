@@ -154,6 +154,12 @@ uint64_t CounterHomes::placeOf(uint32_t Counter) const {
   return offsetOf(Counter) + (isPacked(Counter) ? PackedFlag : 0);
 }
 
+void CounterHomes::locate(PtxText &Out, uint32_t Counter,
+                          uint64_t Width) const {
+  Out("add.u64 %cf_d, %cf_row, ",
+      placeOf(Counter) + (Width << CountersWidthShift), ";");
+}
+
 bool CounterHomes::isPacked(uint32_t Counter) const {
   return std::ranges::binary_search(Row.Packed, Counter);
 }

@@ -42,6 +42,8 @@ public:
   /// For the first of a pair with no registers: its offset in the row, plus
   /// PackedFlag if it is so.
   [[nodiscard]] uint64_t placeOf(uint32_t Counter) const;
+  /// Puts the row plus that in %cf_d, with Width from CountersWidthShift up.
+  void locate(PtxText &Out, uint32_t Counter, uint64_t Width = 0) const;
   /// Adds 1 for each lane in which the predicate holds. A counter with no
   /// register is meant for one lane at a time.
   void add(PtxText &Out, uint32_t Counter, std::string_view Predicate) const;

@@ -92,15 +92,16 @@ void PointHooks::countIssue() {
   Out("setp.eq.u32 %cf_first, %cf_n, 0;");
   if (IsKnown)
     return;
-  if (!Homes.isCalledFor(Current->Counter))
+  if (!Homes.isCalledFor(Current->Counter)) {
     Homes.addIssue(Out, Current->Counter, "%cf_lanes");
-  else if (Options.StreamsPath)
-    Out("add.u64 %cf_d, %cf_row, ", Homes.placeOf(Current->Counter),
-        "; call.uni __cf_issue_and_point, (%cf_d, %cf_ring, %cf_head, ",
+  } else if (Options.StreamsPath) {
+    Homes.locate(Out, Current->Counter);
+    Out("call.uni __cf_issue_and_point, (%cf_d, %cf_ring, %cf_head, ",
         Current->Id, ");");
-  else
+  } else {
     Out("call.uni (%cf_row), __cf_branch, (%cf_row, ",
         Homes.placeOf(Current->Counter), ");");
+  }
   if (!Witnessed)
     return;
   Out("setp.ne.and.u32 %cf_p, %cf_lanes, %cf_earlier, %cf_first;");
@@ -183,10 +184,7 @@ void PointHooks::noteLanes(const Site &S, const profile::Instruction &I,
 
 void PointHooks::measure(const Site &S) {
   if (S.Text.Space == MemorySpace::Global && Homes.isCalledFor(S.Counter)) {
-    Out("add.u64 %cf_d, %cf_row, ",
-        Homes.placeOf(S.Counter) +
-            (uint64_t{S.Text.Width} << CountersWidthShift),
-        ";");
+    Homes.locate(Out, S.Counter, S.Text.Width);
     Out("call.uni __cf_measure_global, (%cf_d, ", addressOf(S), ");");
     return;
   }
@@ -224,7 +222,7 @@ void PointHooks::release() {
       Out("call.uni (", Address, "), __cf_place, (", Address, ", ",
           Names.constants().First, ", ", Names.constants().Bytes, ");");
     if (IsCalled) {
-      Out("add.u64 %cf_d, %cf_row, ", Homes.placeOf(S->Counter), ";");
+      Homes.locate(Out, S->Counter);
       Out("call.uni ", IsMeasured ? "__cf_measure_shared" : "__cf_apart",
           ", (%cf_d, %cf_lanes, ", Address, ", ", shapeOf(S->Text), ");");
     }

@@ -57,7 +57,7 @@ public:
       : Buffer(*reinterpret_cast<abi::TraceBuffer *>(A.TraceBuffer)),
         Claims(*reinterpret_cast<abi::TraceClaims *>(A.TraceClaims)),
         NextOwner(uint64_t{A.TraceTag} << 32 | Lane),
-        HasGrant(abi::grantOf(A.TraceTag) != abi::TraceGrants),
+        HasGrant(abi::hasGrant(A.TraceTag)),
         Chunk(abi::grantedChunk(A.TraceTag, Lane)) {}
 
   void record(uint64_t Clock, uint32_t Point) {

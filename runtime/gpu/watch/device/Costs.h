@@ -37,6 +37,10 @@ CF_INLINE uint32_t transactionsOf(uint32_t Lanes, Keys K) {
   return laneCount(ballot(Lanes, below(K.Same & Lanes) == 0));
 }
 
+CF_INLINE uint32_t excessOf(uint32_t Transactions, Keys K) {
+  return Transactions - __builtin_elementwise_min(Transactions, K.Ideal);
+}
+
 CF_INLINE uint32_t denseSectors(uint32_t Lanes, uint32_t Width) {
   return ((laneCount(Lanes) * Width) + SectorBytes - 1) / SectorBytes;
 }

@@ -112,9 +112,8 @@ CF_INLINE void giveCost(Cost C) {
 /// Gives the request's transactions and their excess to every lane.
 CF_INLINE void giveTotals(Keys K) {
   uint32_t Transactions = transactionsOf(pointLanes(), K);
-  asm volatile(
-      "mov.b32 %%cf_cost, %0; mov.b32 %%cf_n, %1;" ::"r"(Transactions),
-      "r"(Transactions - __builtin_elementwise_min(Transactions, K.Ideal)));
+  asm volatile("mov.b32 %%cf_cost, %0; mov.b32 %%cf_n, %1;" ::"r"(Transactions),
+               "r"(excessOf(Transactions, K)));
 }
 
 template <size_t Offset> CF_INLINE uint32_t launchWord32() {
@@ -217,7 +216,7 @@ void __cf_measure_global(uint64_t CountersAndWidth, uint64_t Address) {
   uint32_t Transactions = transactionsOf(Lanes, K);
   if (below(Lanes) == 0)
     addTwo(CountersAndWidth % (uint64_t{1} << CountersWidthShift), Transactions,
-           Transactions - __builtin_elementwise_min(Transactions, K.Ideal));
+           excessOf(Transactions, K));
   __nvvm_bar_warp_sync(Lanes);
 }
 
