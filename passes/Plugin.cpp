@@ -8,6 +8,7 @@
 //   cf-register         the host pass
 //   cf-cpu-*            fuse, lower and connect: the steps of --cf-cpu
 
+#include "passes/codegen/Backend.h"
 #include "passes/core/Options.h"
 #include "passes/counters/MarkedUnit.h"
 #include "passes/cpu/addresses/Addresses.h"
@@ -59,11 +60,17 @@ MarkedUnit markForTarget(Module &M, TargetMachine &Target) {
   });
 }
 
-bool generateDeviceCode(Module &M, TargetMachine &Target, CodeGenFileType Type,
+bool generateDeviceCode(Module &M, TargetMachine &Chip, CodeGenFileType Type,
                         raw_pwrite_stream &Out) {
-  if (options::Plain || !M.getTargetTriple().isNVPTX() ||
-      Type != CodeGenFileType::AssemblyFile)
+  if (!M.getTargetTriple().isNVPTX() || Type != CodeGenFileType::AssemblyFile)
     return false;
+  const std::unique_ptr<TargetMachine> Family = targetFamily(M, Chip);
+  TargetMachine &Target = Family ? *Family : Chip;
+  if (options::Plain) {
+    if (Family)
+      Out << runBackend(M, Target, Stages::All);
+    return Family != nullptr;
+  }
   catchErrors(M, [&] {
     MarkedUnit Unit = markForTarget(M, Target);
     warnOfRefusals(Unit.Listing);
@@ -141,6 +148,8 @@ void registerPasses(PassBuilder &Builder) {
   Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
                                              OptimizationLevel,
                                              ThinOrFullLTOPhase) {
+    if (options::Nvcc)
+      Passes.addPass(Step(keepParametersInPlace));
     Passes.addPass(createModuleToFunctionPassAdaptor(SettleCarriedProducts()));
   });
   if (options::Plain)

@@ -61,11 +61,8 @@ std::string identify(Request &R, const Installation &I) {
   Architecture Default = chooseImages(R, I, Ignored).back().Ptx;
   std::string Text = describeToolkit(I.Cuda) + "#$ device -arch compute_" +
                      Default.version() + "\n" + describeLink(R, I);
-  unsigned Version = I.Cuda.Version;
-  R.Cxx += {"-D__CUDACC__", "-D__NVCC__",
-            fmt::format("-D__CUDACC_VER_MAJOR__={}", Version / 1000),
-            fmt::format("-D__CUDACC_VER_MINOR__={}", Version % 1000 / 10),
-            "-D__CUDACC_VER_BUILD__=0"};
+  R.Defaults = Dialect::Nvcc;
+  R.Cxx += {"-D__CUDACC__", "-D__NVCC__"};
   for (Input &In : R.Inputs)
     if (In.isCuda())
       In.Language = "c++";

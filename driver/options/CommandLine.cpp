@@ -154,9 +154,11 @@ void chooseDefaults(State &S, const std::vector<Use> &Uses) {
   }
   S.Defaults = Clang && !S.SurelyNvcc ? Dialect::Clang : Dialect::Nvcc;
   for (const Use &U : Uses)
-    if (U.Name == "--cf-defaults")
+    if (U.Name == "--cf-defaults") {
       U.Entry->Apply(S, U);
-  S.PurelyNvcc = S.SurelyNvcc && !Clang && S.Defaults == Dialect::Nvcc;
+      Clang = S.Defaults == Dialect::Clang;
+    }
+  S.LevelSetsDevice = Clang;
 }
 
 void replaceArchitectures(State &S) {

@@ -26,8 +26,8 @@ enum Syntax : uint8_t {
 struct State : Request {
   /// Whether the line has a flag that only nvcc takes.
   bool SurelyNvcc = false;
-  /// Whether it has such a flag, and none that only clang takes.
-  bool PurelyNvcc = false;
+  /// Whether -O reaches the device, as it does on a line written for clang.
+  bool LevelSetsDevice = false;
   /// Set while reading the value of -Xcompiler or -Xarch_*.
   Side Scope = Side::Both;
   /// The last -x.

@@ -73,7 +73,7 @@ void addLinkerOptions(State &S, const Use &U) {
 void setLevel(State &S, const Use &U) {
   if (S.Scope != Side::Device)
     S.Host.push_back("-O" + U.Value);
-  if (S.Scope != Side::Host && !S.PurelyNvcc)
+  if (S.Scope == Side::Device || (S.Scope == Side::Both && S.LevelSetsDevice))
     S.DeviceLevel = U.Value.empty() ? "1" : U.Value;
 }
 

@@ -10,4 +10,5 @@ cf_add_library(cf_driver_plan
     CpuBackend.cpp
     GpuBackend.cpp
     Images.cpp
+    NvccMacros.cpp
     Plan.cpp)

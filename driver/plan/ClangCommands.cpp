@@ -3,6 +3,7 @@
 
 #include "driver/plan/ClangCommands.h"
 
+#include "driver/plan/NvccMacros.h"
 #include "support/FileSystem.h"
 
 #include <cassert>
@@ -60,6 +61,7 @@ Arguments commonFlags(const Request &R, const Installation &I,
     Words += {"-include", I.LibraryDir + "/include/counterflow/prelude.h"};
   if (!I.OpenMpHeader.empty())
     Words.push_back("-D__CF_OPENMP_HEADER=<" + I.OpenMpHeader + ">");
+  Words += nvccMacros(R, I, File);
   Words += R.Common;
   if (File.Language == "c")
     Words += R.C;
@@ -115,6 +117,8 @@ Arguments pluginFlags(const Request &R, const Installation &I,
   // The plugin is loaded twice: its options must exist before clang reads
   // -mllvm.
   Arguments Words = {"-fplugin=" + I.plugin(), "-fpass-plugin=" + I.plugin()};
+  if (R.Defaults == Dialect::Nvcc)
+    Words += {"-mllvm", "-cf-nvcc"};
   if (R.Plain)
     return Words += {"-mllvm", "-cf-plain"};
   Words += {"-mllvm", "-cf-unit=" + Unit, "-D__COUNTERFLOW__"};
@@ -148,7 +152,7 @@ std::string unitId(const Request &R, const Input &File) {
                      std::hash<std::string>()(quoteForShell(Identity)));
 }
 
-/// clang has no names for families; their PTX is the plain chip's.
+/// clang has no names for families; the plugin makes up for that.
 Arguments architectureFlags(Architecture A) {
   if (A.Suffix == 'f')
     A.Suffix = 0;
@@ -189,8 +193,6 @@ Arguments cudaFlags(const Request &R, const Installation &I,
       Words += {"-Xclang", "-fgpu-default-stream=per-thread"};
   if (R.Relocatable)
     Words.push_back("-fgpu-rdc");
-  if (R.Relocatable && R.Defaults == Dialect::Nvcc)
-    Words.push_back("-D__CUDACC_RDC__");
   return Words += R.Cuda;
 }
 
@@ -227,12 +229,16 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
   for (const DeviceImage &Image : Images) {
     const Arguments Stage = {"--cuda-device-only", "-O" + R.DeviceLevel};
     const Arguments Words =
-        concat({Shared, Stage, architectureFlags(Image.Ptx), precisionFlags(R),
+        concat({Shared, Stage, architectureFlags(Image.Ptx),
+                nvccDeviceMacros(R, I, Image.Ptx), precisionFlags(R),
                 debugFlags(R), R.Device});
     Unit.PlainDeviceCommands.push_back(concat(
         {Words, {"-gline-directives-only", "-D__COUNTERFLOW__"}, Source}));
+    const Arguments Family = Image.Ptx.Suffix == 'f'
+                                 ? Arguments{"-mllvm", "-cf-family"}
+                                 : Arguments{};
     Unit.DeviceCommands.push_back(
-        concat({Words, Plugin, listingFlags(R), Source}));
+        concat({Words, Plugin, Family, listingFlags(R), Source}));
   }
 
   Unit.HostCommand = concat(

@@ -52,6 +52,19 @@ std::optional<Toolkit> toolkitAt(std::string Root) {
   return T;
 }
 
+/// No header has it, but ptxas ships with nvcc and has the same.
+unsigned buildNumber(const Toolkit &Cuda) {
+  if (!exists(Cuda.tool("ptxas")))
+    return 0;
+  const std::string Text =
+      runProcess({Cuda.tool("ptxas"), "--version"}, Capture::Everything).Text;
+  const std::string Lead = ", V" + Cuda.release() + ".";
+  const size_t At = Text.find(Lead);
+  return At == std::string::npos
+             ? 0
+             : std::strtoul(&Text[At + Lead.size()], nullptr, 10);
+}
+
 /// clang compiles the host code whatever -ccbin says, but against the C++
 /// library of that gcc, as the project's other files are.
 Arguments hostCompilerFlags(const std::string &Named) {
@@ -85,7 +98,8 @@ std::string releaseName(unsigned Version) {
 }
 
 std::string Toolkit::versionLine() const {
-  return fmt::format("Cuda compilation tools, release {0}, V{0}.0", release());
+  return fmt::format("Cuda compilation tools, release {0}, V{0}.{1}", release(),
+                     Build);
 }
 
 Toolkit findToolkit(const Request &R) {
@@ -148,6 +162,7 @@ Installation findInstallation(const Request &R) {
   if (std::string Beside = parentFolder(I.Clang) + "/ar"; exists(Beside))
     I.Archiver = Beside;
   I.Cuda = findToolkit(R);
+  I.Cuda.Build = buildNumber(I.Cuda);
   I.LocalChip = [] { return findLocalGpu().Chip; };
   I.Survey = surveyLinkInputs;
   return I;

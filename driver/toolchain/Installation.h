@@ -23,6 +23,8 @@ struct Toolkit {
   std::string LibraryDir;
   /// 13000 for 13.0, 12080 for 12.8.
   unsigned Version = 0;
+  /// 88 for V13.0.88; 0 if ptxas does not say.
+  unsigned Build = 0;
 
   std::string tool(const std::string &Name) const {
     return Root + "/bin/" + Name;

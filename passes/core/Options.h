@@ -15,6 +15,8 @@ inline cl::opt<std::string>
 inline cl::opt<bool> Plain("cf-plain",
                            cl::desc("Only settle how carried products round"));
 
+inline cl::opt<bool> Nvcc("cf-nvcc", cl::desc("The command line is nvcc's"));
+
 inline cl::opt<bool> Relocatable(
     "cf-relocatable",
     cl::desc("Device code can call, and be called from, other files"));

@@ -5,6 +5,7 @@
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace cf::passes {
 
@@ -15,6 +16,12 @@ void lowerTextureReferences(llvm::Module &M);
 void lowerManagedVariables(llvm::Module &M);
 void renameImage(llvm::Module &Host, llvm::StringRef Unit);
 void registerUnit(llvm::Module &Host);
+
+// These two take an optimised module.
+void keepParametersInPlace(llvm::Module &M);
+/// The machine to use in the place of Chip; null unless a family was asked for.
+std::unique_ptr<llvm::TargetMachine>
+targetFamily(llvm::Module &M, const llvm::TargetMachine &Chip);
 
 /// Remembers the path of each file; that of a system header is empty.
 using UserPaths = llvm::DenseMap<const llvm::DIFile *, std::string>;

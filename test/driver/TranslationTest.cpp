@@ -90,11 +90,14 @@ struct Expectation {
 constexpr Expectation Expectations[] = {
   // Optimisation and debugging.
   {"", "device", "-O3"}, {"", "ptxas", "-O3"}, {"", "host", "!-O3"},
-  {"-O0", "device", "-O0"}, {"-O0", "ptxas", "-O0"},
-  {"-O2", "device", "-O2"}, {"-O2", "ptxas", "-O2"}, {"-O2", "host", "-O2"},
+  {"-O0", "device", "-O3"}, {"-O0", "ptxas", "-O3"}, {"-O2", "device", "-O3"}, {"-O2", "host", "-O2"},
+  {"-O0 --cf-defaults=clang", "device", "-O0"}, {"-O0 --cf-defaults=clang", "ptxas", "-O0"},
+  {"-O2 --cuda-gpu-arch=sm_80", "device", "-O2"}, {"-O2 --cuda-gpu-arch=sm_80", "ptxas", "-O2"},
+  {"-O0 --cuda-gpu-arch=sm_80 --cf-defaults=nvcc", "device", "-O3"},
+  {"-Xarch_device -O0 --cf-defaults=nvcc", "device", "-O0"}, {"-Xarch_device -O0 -arch=sm_80", "ptxas", "-O0"},
   {"-O0 -arch=sm_80", "device", "-O3"}, {"-O0 -arch=sm_80", "host", "-O0"},
   {"-O0 -rdc=true --cuda-gpu-arch=sm_80", "device", "-O0"},
-  {"-O 1", "device", "-O1"}, {"--optimize=1", "host", "-O1"}, {"-Os", "ptxas", "-O2"},
+  {"-O 1", "host", "-O1"}, {"--optimize=1", "host", "-O1"}, {"-Os --cf-defaults=clang", "ptxas", "-O2"},
   {"-Xcompiler -O1", "host", "-O1"}, {"-Xcompiler -O1", "device", "-O3"},
   {"-Xarch_device -O1", "device", "-O1"}, {"-Xarch_device -O1", "host", "!-O1"},
   {"-Xptxas -O1", "ptxas", "!-O3"}, {"-Xptxas=-v,-dlcm=cg", "ptxas", "-v -dlcm=cg"},

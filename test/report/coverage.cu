@@ -10,7 +10,7 @@
 // DEFINE:   && %counterflow export --format lcov -o out.info \
 // DEFINE:   && genhtml --branch-coverage -o pages out.info \
 // DEFINE:   && %python %S/Inputs/check_lcov.py out.info
-// REDEFINE: %{level} = -O0
+// REDEFINE: %{level} = -O0 --cf-defaults=clang
 // RUN: %{check}
 // REDEFINE: %{level} = -O2
 // RUN: %{check}
