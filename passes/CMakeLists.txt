@@ -1,8 +1,8 @@
 # The Clang plugin. It links no LLVM of its own: clang and opt have theirs loaded.
 # Plugin.cpp puts the folders in order. A device compilation goes through them so:
 #
-#   numerics -> codegen -> listing -> matching -> counters -> twins or cpu
-#   rounding    plain PTX  its blocks IR like PTX markers     instrumented code
+#   nvcc      -> numerics -> codegen -> listing -> matching -> counters -> twins or cpu
+#   like nvcc    rounding    plain PTX  its blocks IR like PTX markers     instrumented code
 #
 # A host compilation runs only host/. core/ has what they all share.
 
@@ -42,6 +42,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(codegen)
+add_subdirectory(nvcc)
 add_subdirectory(numerics)
 add_subdirectory(listing)
 add_subdirectory(matching)

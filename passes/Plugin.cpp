@@ -9,6 +9,7 @@
 //   cf-cpu-*            fuse, lower and connect: the steps of --cf-cpu
 
 #include "passes/codegen/Backend.h"
+#include "passes/codegen/SymbolNames.h"
 #include "passes/core/Options.h"
 #include "passes/counters/MarkedUnit.h"
 #include "passes/cpu/addresses/Addresses.h"
@@ -16,6 +17,7 @@
 #include "passes/host/HostPasses.h"
 #include "passes/listing/ListingPrinter.h"
 #include "passes/numerics/CarriedProducts.h"
+#include "passes/nvcc/NvccPipeline.h"
 #include "passes/twins/Twins.h"
 #include "support/Demangle.h"
 
@@ -145,12 +147,14 @@ bool addNamedStep(StringRef Name, ModulePassManager &Passes,
 
 void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(addNamedStep);
+  nvcc::registerPasses(Builder);
   Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
                                              OptimizationLevel,
                                              ThinOrFullLTOPhase) {
     if (options::Nvcc)
       Passes.addPass(Step(keepParametersInPlace));
     Passes.addPass(createModuleToFunctionPassAdaptor(SettleCarriedProducts()));
+    Passes.addPass(Step(checkSymbolNames));
   });
   if (options::Plain)
     return;

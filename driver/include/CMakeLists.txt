@@ -3,11 +3,15 @@
 # Every CUDA file starts with counterflow/prelude.h.
 
 foreach(Header
+    __clang_cuda_cmath.h
     __clang_cuda_intrinsics.h
+    __clang_cuda_math_forward_declares.h
     __clang_cuda_runtime_wrapper.h
+    counterflow/atomics.h
     counterflow/builtins.h
     counterflow/cache_hints.h
     counterflow/host_math.h
+    counterflow/integer_powers.h
     counterflow/intrinsics.h
     counterflow/prelude.h
     counterflow/removed_calls.h

@@ -94,6 +94,22 @@ Arguments precisionFlags(const Request &R) {
   return Words;
 }
 
+/// Turns on passes/nvcc/, and turns off what LLVM would do in their place.
+Arguments nvccCodeFlags(const Request &R, const Installation &I) {
+  if (R.Defaults != Dialect::Nvcc)
+    return {};
+  Arguments Words = {"-fno-vectorize", "-fno-slp-vectorize"};
+  for (const std::string &Option : Arguments{
+           "-cf-libdevice=" + I.Cuda.Root + "/nvvm/libdevice/libdevice.10.bc",
+           "-unroll-partial-threshold=0", "-unroll-max-upperbound=64",
+           // It splits vector loads, and drops the hint of an __ldg.
+           "-disable-vector-combine",
+           // The back end has no conversions of 128-bit integers.
+           "-expand-fp-convert-bits=64"})
+    Words += {"-mllvm", Option};
+  return Words;
+}
+
 Arguments debugFlags(const Request &R) {
   if (R.DeviceDebug == DebugInfo::Full)
     return {"-g", "--cuda-noopt-device-debug"};
@@ -119,11 +135,11 @@ Arguments pluginFlags(const Request &R, const Installation &I,
   Arguments Words = {"-fplugin=" + I.plugin(), "-fpass-plugin=" + I.plugin()};
   if (R.Defaults == Dialect::Nvcc)
     Words += {"-mllvm", "-cf-nvcc"};
+  if (R.Relocatable)
+    Words += {"-mllvm", "-cf-relocatable"};
   if (R.Plain)
     return Words += {"-mllvm", "-cf-plain"};
   Words += {"-mllvm", "-cf-unit=" + Unit, "-D__COUNTERFLOW__"};
-  if (R.Relocatable)
-    Words += {"-mllvm", "-cf-relocatable"};
   if (!R.Cpu)
     Words += {"-mllvm",
               "-cf-shared-runtime=" + I.LibraryDir + "/libcounterflow_rt.so"};
@@ -237,8 +253,8 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
     const Arguments Family = Image.Ptx.Suffix == 'f'
                                  ? Arguments{"-mllvm", "-cf-family"}
                                  : Arguments{};
-    Unit.DeviceCommands.push_back(
-        concat({Words, Plugin, Family, listingFlags(R), Source}));
+    Unit.DeviceCommands.push_back(concat(
+        {Words, Plugin, Family, nvccCodeFlags(R, I), listingFlags(R), Source}));
   }
 
   Unit.HostCommand = concat(

@@ -8,4 +8,4 @@ cf_add_pass_library(cf_passes_codegen
   SOURCES
     Backend.cpp
     MachineObserver.cpp
-    TwinFusion.cpp)
+    SymbolNames.cpp TwinFusion.cpp)

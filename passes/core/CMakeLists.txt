@@ -7,6 +7,7 @@ cf_add_pass_library(cf_passes_core
   USES cf_passes_llvm cf_format
   SOURCES
     AddedBlocks.cpp
+    Annotations.cpp
     CallGraph.cpp
     Debug.cpp
     InlinePtx.cpp

@@ -13,7 +13,10 @@ inline cl::opt<std::string>
          cl::desc("Names this translation unit, alike on host and device"));
 
 inline cl::opt<bool> Plain("cf-plain",
-                           cl::desc("Only settle how carried products round"));
+                           cl::desc("Leave the code uninstrumented"));
+
+inline cl::opt<std::string>
+    Libdevice("cf-libdevice", cl::desc("The toolkit's bitcode, on the device"));
 
 inline cl::opt<bool> Nvcc("cf-nvcc", cl::desc("The command line is nvcc's"));
 

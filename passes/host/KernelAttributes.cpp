@@ -7,26 +7,15 @@
 #include "passes/host/HostPasses.h"
 
 #include "isa/ptx/Module.h"
+#include "passes/core/Annotations.h"
 #include "support/Demangle.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
+#include <fmt/ranges.h>
 
 using namespace llvm;
 
 namespace cf::passes {
 namespace {
-
-/// An entry of llvm.global.annotations is {value, text, file, line, arguments}.
-SmallVector<std::string> argumentsOf(const Constant &Entry) {
-  SmallVector<std::string> Numbers;
-  if (auto *List = dyn_cast<GlobalVariable>(Entry.getOperand(4)))
-    for (unsigned At = 0;
-         Constant *Item = List->getInitializer()->getAggregateElement(At); ++At)
-      if (auto *Number = dyn_cast<ConstantInt>(Item))
-        Numbers.push_back(utostr(Number->getZExtValue()));
-  return Numbers;
-}
 
 void requireClusters(const Function &Kernel) {
   uint32_t Generation =
@@ -37,37 +26,23 @@ void requireClusters(const Function &Kernel) {
                                   "' needs -arch=sm_90 or newer");
 }
 
-/// Returns whether the annotation was ours.
-bool applyAnnotation(const Constant &Entry) {
-  auto *Kernel = dyn_cast<Function>(Entry.getOperand(0)->stripPointerCasts());
-  StringRef Name;
-  if (!Kernel || !getConstantStringInfo(Entry.getOperand(1), Name) ||
-      !Name.consume_front("__cf_"))
-    return false;
-  SmallVector<std::string> Numbers = argumentsOf(Entry);
-  if (Name == "nvvm.cluster_dim") {
-    requireClusters(*Kernel);
-    // Zeros leave the size to the launch.
-    Numbers.resize(3, Numbers.empty() ? "0" : "1");
-  }
-  Kernel->addFnAttr(Name, join(Numbers, ","));
-  return true;
-}
-
 } // namespace
 
 void lowerKernelAttributes(Module &M) {
-  GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
-  if (!List || !M.getTargetTriple().isNVPTX())
+  if (!M.getTargetTriple().isNVPTX())
     return;
-  SmallVector<Constant *> Others;
-  for (Value *Entry : List->getInitializer()->operand_values())
-    if (!applyAnnotation(*cast<Constant>(Entry)))
-      Others.push_back(cast<Constant>(Entry));
-  if (Others.empty())
-    return List->eraseFromParent();
-  List->replaceInitializer(ConstantArray::get(
-      ArrayType::get(Others.front()->getType(), Others.size()), Others));
+  for (auto &[Subject, Name, Numbers] : takeAnnotations(M, "__cf_nvvm.")) {
+    auto *Kernel = dyn_cast<Function>(Subject);
+    if (!Kernel)
+      continue;
+    if (Name == "cluster_dim") {
+      requireClusters(*Kernel);
+      // Zeros leave the size to the launch.
+      Numbers.resize(3, Numbers.empty() ? 0 : 1);
+    }
+    Kernel->addFnAttr(("nvvm." + Name).str(),
+                      fmt::format("{}", fmt::join(Numbers, ",")));
+  }
 }
 
 } // namespace cf::passes

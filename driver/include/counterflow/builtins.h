@@ -37,6 +37,13 @@
 #define __nv_log10f __nv_fast_log10f
 #define __nv_powf __nv_fast_powf
 #define __nv_tanf __nv_fast_tanf
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+#define __nv_tanhf __nv_fast_tanhf
+#endif
+#endif
+
+#ifdef __CF_NVCC_DEFAULTS
+#include "atomics.h"
 #endif
 
 // Rides on the name of one member of cudaDeviceProp to declare others behind

@@ -54,6 +54,12 @@
 #define __managed__ __attribute__((device, section("__cf_managed")))
 #endif
 
+// The plugin moves the variables that only clang has made constant.
+#if defined(__CF_NVCC_DEFAULTS) && defined(__CUDA_ARCH__)
+#undef __constant__
+#define __constant__ __attribute__((constant, annotate("__cf_constant")))
+#endif
+
 // clang takes these and drops them. The plugin applies them to the device code.
 #undef __cluster_dims__
 #undef __maxnreg__

@@ -1,0 +1,41 @@
+// The steps of this folder. Each that can return false does so if it has
+// changed nothing.
+
+#pragma once
+
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class Loop;
+class ScalarEvolution;
+} // namespace llvm
+
+namespace cf::passes::nvcc {
+
+// Meaning.cpp
+void convertThrough32Bits(llvm::Module &M);
+void markLegacyAtomics(llvm::Module &M);
+void relaxLegacyAtomics(llvm::Module &M);
+
+// MathBuiltins.cpp
+void linkMathBuiltins(llvm::Module &M, llvm::StringRef Libdevice);
+
+// Spaces.cpp
+void placeVariables(llvm::Module &M);
+void markGlobalPointers(llvm::Module &M);
+
+// Inlining.cpp
+void internalizeFunctions(llvm::Module &M);
+bool requestInlining(llvm::Function &F);
+/// The instructions that I costs, for the limits on inlining and unrolling.
+unsigned sizeOf(const llvm::Instruction &I);
+
+// Aggregates.cpp
+bool copyLocalsAsVectors(llvm::Function &F);
+bool expandCopies(llvm::Function &F);
+
+// Unrolling.cpp
+bool requestFullUnrolling(llvm::Loop &L, llvm::ScalarEvolution &Evolution);
+bool unrollPartly(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
+
+} // namespace cf::passes::nvcc
