@@ -98,6 +98,10 @@ enum class Collective : uint32_t {
   Xor,
 };
 
+/// An `mbarrier` starts with two counts of this width: the arrivals that a
+/// phase expects, and those that are pending.
+inline constexpr unsigned BarrierCountBits = 21;
+
 /// What can be done to an `mbarrier` object in shared memory.
 enum class MemoryBarrierOp : uint32_t {
   Init,

@@ -7,7 +7,7 @@
 #
 # OpcodeTable says what each opcode moves, computes and means to ptxas: a new opcode
 # is added there. Measures and AccessSites apply it to an instruction's operands.
-# FlowGraph finds the loops among a function's blocks.
+# Scopes finds the label of each branch, and FlowGraph the loops among the blocks.
 
 cf_add_library(cf_ptx
   USES cf_support
@@ -21,4 +21,5 @@ cf_add_library(cf_ptx
     ModuleEdits.cpp
     OpcodeTable.cpp
     Operands.cpp
+    Scopes.cpp
     Statements.cpp)

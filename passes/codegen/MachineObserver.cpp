@@ -1,6 +1,7 @@
 #include "passes/codegen/MachineObserver.h"
 
 #include "isa/ptx/Statements.h"
+#include "passes/core/InlinePtx.h"
 
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/AsmPrinterHandler.h"
@@ -47,19 +48,44 @@ targetsOf(const MachineBasicBlock &Block) {
   return Targets;
 }
 
-/// Numbers the accesses that do not name their pointer. The number is a heap
-/// allocation marker, which only CodeView reads, and which copies keep.
-void recordAccesses(MachineFunction &MF,
+/// The asm statements that only their order tells apart, last first.
+using AsmKey = std::tuple<const BasicBlock *, StringRef, const DILocation *>;
+using AsmCalls = DenseMap<AsmKey, SmallVector<const CallBase *, 1>>;
+
+AsmCalls findAsmCalls(const Function &F) {
+  AsmCalls Calls;
+  for (const BasicBlock &Block : F)
+    for (const Instruction &I : reverse(Block))
+      if (StringRef Text = inlinePtxOf(I); !Text.empty())
+        Calls[{&Block, Text, I.getDebugLoc().get()}].push_back(
+            cast<CallBase>(&I));
+  return Calls;
+}
+
+/// Numbers inline PTX and, with AlsoLoads, the accesses that do not name their
+/// pointer. The number is a heap allocation marker, which only CodeView reads,
+/// and which copies keep.
+void recordAccesses(MachineFunction &MF, bool AlsoLoads,
                     std::vector<SelectedAccess> &Accesses) {
   LLVMContext &Context = MF.getFunction().getContext();
+  AsmCalls Unpaired = findAsmCalls(MF.getFunction());
   for (MachineBasicBlock &Block : MF)
     for (MachineInstr &MI : Block) {
       StringRef Name =
-          MF.getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+          AlsoLoads ? MF.getSubtarget().getInstrInfo()->getName(MI.getOpcode())
+                    : "";
       if (!MI.isInlineAsm() && !Name.starts_with("LD_GLOBAL_NC") &&
           !Name.starts_with("LDU") && !Name.starts_with("CP_ASYNC"))
         continue;
-      Accesses.push_back({Block.getBasicBlock(), MI.getDebugLoc().get()});
+      SelectedAccess &Made = Accesses.emplace_back(
+          SelectedAccess{Block.getBasicBlock(), MI.getDebugLoc().get()});
+      if (MI.isInlineAsm())
+        if (auto &Same = Unpaired[{
+                Made.Block,
+                MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName(),
+                Made.Location}];
+            !Same.empty())
+          Made.Asm = Same.pop_back_val();
       MI.setHeapAllocMarker(
           MF, MDNode::get(Context,
                           ConstantAsMetadata::get(ConstantInt::get(
@@ -154,8 +180,7 @@ void MachineObserver::recordSelected(MachineFunction &MF) {
 
   MachineRecord &Record = Records[&MF.getFunction()];
   assert(Record.Selected.empty() && "a function is generated once");
-  if (RecordsAccesses)
-    recordAccesses(MF, Record.Accesses);
+  recordAccesses(MF, RecordsAccesses, Record.Accesses);
   for (MachineBasicBlock &Block : MF) {
     SelectedId Id = Record.Selected.size();
     SelectedBlock &Selected = Record.Selected.emplace_back();

@@ -15,6 +15,7 @@
 
 namespace llvm {
 class AsmPrinter;
+class CallBase;
 class MachineBasicBlock;
 class MachineFunction;
 class MachineInstr;
@@ -61,11 +62,13 @@ struct InstructionNote {
   uint32_t AccessId = 0;
 };
 
-/// Where selection made an access that does not name its pointer. Later passes
-/// can move it, copy it and drop its location.
+/// Where selection made inline PTX, or an access that does not name its
+/// pointer. Later passes can move it, copy it and drop its location.
 struct SelectedAccess {
   const llvm::BasicBlock *Block = nullptr;
   const llvm::DILocation *Location = nullptr;
+  /// For inline PTX, its statement in the IR.
+  const llvm::CallBase *Asm = nullptr;
 };
 
 struct MachineRecord {

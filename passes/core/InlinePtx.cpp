@@ -1,5 +1,6 @@
 #include "passes/core/InlinePtx.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -7,33 +8,30 @@
 using namespace llvm;
 
 namespace cf::passes {
-namespace {
-
-using Kind = ptx::Statement::Kind;
-
-/// In the IR, `$$` is a dollar sign, `$(` and `$)` are braces, and `$0` or
-/// `${0:x}` is an operand.
-std::string unescape(StringRef Template) {
+std::string expandTemplate(StringRef Template, ArrayRef<std::string> Operands,
+                           size_t Unique) {
   std::string Text;
   while (!Template.empty()) {
-    if (Template.consume_front("$$")) {
-      Text += '$';
-    } else if (Template.consume_front("$(")) {
-      Text += '{';
-    } else if (Template.consume_front("$)")) {
-      Text += '}';
-    } else if (Template.consume_front("${")) {
-      Text += "$0";
-      Template = Template.split('}').second;
-    } else {
-      Text += Template.front();
+    StringRef Plain = Template.take_until([](char C) { return C == '$'; });
+    Text += Plain;
+    Template = Template.substr(Plain.size() + 1);
+    const bool IsBraced = Template.consume_front("{");
+    if (size_t Index = 0; !Template.consumeInteger(10, Index)) {
+      Text += IsBraced && Template.starts_with(":n}") ? "-" : "";
+      Text += Index < Operands.size() ? Operands[Index] : "$" + utostr(Index);
+    } else if (IsBraced) {
+      Text += utostr(Unique);
+    } else if (!Template.empty()) {
+      // Clang writes braces as `$(` and `$)` for some targets.
+      const char Escaped = Template.front();
+      Text += Escaped == '(' ? '{' : Escaped == ')' ? '}' : Escaped;
       Template = Template.drop_front();
     }
+    if (IsBraced)
+      Template = Template.split('}').second;
   }
   return Text;
 }
-
-} // namespace
 
 StringRef inlinePtxOf(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
@@ -43,7 +41,7 @@ StringRef inlinePtxOf(const Instruction &I) {
 }
 
 std::vector<ptx::Statement> statementsOf(const Instruction &I) {
-  return ptx::parseStatements(unescape(inlinePtxOf(I)));
+  return ptx::parseStatements(expandTemplate(inlinePtxOf(I), {}, 0));
 }
 
 bool holdsExit(const Instruction &I) {
@@ -54,6 +52,7 @@ bool holdsExit(const Instruction &I) {
 }
 
 bool isJustExit(const Instruction &I) {
+  using Kind = ptx::Statement::Kind;
   return holdsExit(I) && all_of(statementsOf(I), [](const ptx::Statement &S) {
            return S.Is == Kind::OpenScope || S.Is == Kind::CloseScope ||
                   S.Is == Kind::Note || (S.Opcode == "exit" && S.Guard.empty());
@@ -61,6 +60,7 @@ bool isJustExit(const Instruction &I) {
 }
 
 bool declaresOpenly(const Instruction &I) {
+  using Kind = ptx::Statement::Kind;
   int Depth = 0;
   for (const ptx::Statement &S : statementsOf(I)) {
     Depth += static_cast<int>(S.Is == Kind::OpenScope) -

@@ -11,6 +11,11 @@ namespace cf::passes {
 /// The text of I as the IR spells it; empty unless I is inline PTX.
 llvm::StringRef inlinePtxOf(const llvm::Instruction &I);
 
+/// The PTX that such a text stands for. In it, `$1` or `${1:x}` is an operand,
+/// `${:uid}` a number unique to the statement, and `$$` a dollar sign.
+std::string expandTemplate(llvm::StringRef Template,
+                           llvm::ArrayRef<std::string> Operands, size_t Unique);
+
 /// Empty unless I is inline PTX. Its operands read `$0`, `$1` and so on.
 std::vector<ptx::Statement> statementsOf(const llvm::Instruction &I);
 

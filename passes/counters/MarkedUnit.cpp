@@ -205,7 +205,9 @@ private:
       std::vector<profile::AddressSource> Sources;
       if (ForCpu)
         Sources = ForCpu(*F, Record, Code);
-      if (auto Matched = matchFlow(*F, Record, Code, Calls, Switches))
+      if (auto Matched =
+              matchFlow(*F, Record, Code, Calls, Switches,
+                        Target.Options.AllowFPOpFusion == FPOpFusion::Fast))
         State.Matched = std::move(*Matched);
       else
         State.Obstacle = toString(Matched.takeError());

@@ -5,7 +5,7 @@
 # Nothing here changes the IR.
 
 cf_add_pass_library(cf_passes_listing
-  USES cf_passes_codegen
+  USES cf_passes_codegen cf_passes_lifting
   SOURCES
     FunctionTexts.cpp
     ListedBlocks.cpp

@@ -6,6 +6,7 @@
 #include "isa/ptx/Statements.h"
 #include "passes/core/CallGraph.h"
 #include "passes/core/Options.h"
+#include "passes/listing/Segments.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -18,10 +19,6 @@ namespace cf::passes {
 namespace {
 
 using SymbolKind = profile::ReferencedSymbol::Kind;
-
-bool isDebugLabel(StringRef Name) {
-  return Name.starts_with("$L__") && !Name.starts_with("$L__BB");
-}
 
 /// Empty for what a FunctionText leaves out.
 std::string textOf(const ptx::Statement &S) {

@@ -1,5 +1,6 @@
 #include "passes/listing/Segments.h"
 
+#include "isa/ptx/Scopes.h"
 #include "passes/core/CallGraph.h"
 
 using namespace llvm;
@@ -12,22 +13,21 @@ using Ending = Segment::Ending;
 
 class Segmenter {
 public:
-  Segmenter(const MachineRecord &Record, const Module &M)
-      : Record(Record), M(M) {
+  Segmenter(StringRef Body, const MachineRecord &Record, const Module &M)
+      : Body(Body), Record(Record), M(M), Code(ptx::parseStatements(Body)),
+        Braces(Code) {
     for (auto [Index, Block] : enumerate(Record.Printed))
       PrintedByLabel[Block.Label] = Index;
   }
 
-  SegmentedFunction run(StringRef Body) {
-    for (Statement &S : ptx::parseStatements(Body)) {
+  SegmentedFunction run() {
+    for (auto [Index, S] : enumerate(Code)) {
       if (S.Is == Statement::Kind::Note)
         readNote(S);
       else if (S.Is == Statement::Kind::Label)
-        readLabel(S);
-      else if (S.Opcode == ".branchtargets")
-        Tables[S.Name] = std::move(S);
+        readLabel(Index);
       else if (S.Is == Statement::Kind::Instruction)
-        readInstruction(std::move(S));
+        readInstruction(Index);
     }
     if (Result.Segments.empty())
       open();
@@ -38,26 +38,48 @@ public:
 private:
   /// How a segment ends, before labels are known.
   struct Exits {
-    SmallVector<std::string, 1> Labels;
+    /// Indices of statements.
+    std::vector<size_t> Labels;
     bool FallsThrough = true;
     uint32_t LastPrinted = 0;
   };
 
   void readNote(const Statement &S) {
     size_t Index = 0;
-    if (!StringRef(S.Name).getAsInteger(10, Index) &&
-        Index < Record.Notes.size())
-      Note = Record.Notes[Index];
+    if (StringRef(S.Name).getAsInteger(10, Index) ||
+        Index >= Record.Notes.size())
+      return;
+    Note = Record.Notes[Index];
+    if (!Note.IsInlinePtx)
+      return;
+    EndOfAsm = Body.find("// end inline asm", S.Offset);
+    Place = {Note.AccessId ? Record.Accesses[Note.AccessId - 1].Asm : nullptr,
+             0};
   }
 
-  void readLabel(const Statement &S) {
-    auto Printed = PrintedByLabel.find(S.Name);
-    if (Printed != PrintedByLabel.end())
+  /// Call it once for each label and jump of inline PTX.
+  SelectedId nextInlineId() {
+    if (!Place.first)
+      return NoSelected;
+    const SelectedId New = Record.Selected.size() + Result.InlineIds.size();
+    return Result.InlineIds.try_emplace({Place.first, Place.second++}, New)
+        .first->second;
+  }
+
+  void readLabel(size_t Index) {
+    const Statement &S = Code[Index];
+    if (isDebugLabel(S.Name))
+      return;
+    if (Note.IsInlinePtx && S.Offset < EndOfAsm) {
+      open().Origin = nextInlineId();
+    } else if (auto Printed = PrintedByLabel.find(S.Name);
+               Printed != PrintedByLabel.end()) {
       Note = {Printed->second, nullptr, false};
-    else if (!Note.IsInlinePtx || StringRef(S.Name).starts_with("$L__"))
-      return; // A label for debug information is not in plain code.
-    open();
-    SegmentByLabel[S.Name] = Result.Segments.size() - 1;
+      open();
+    } else {
+      return;
+    }
+    SegmentByLabel[Index] = Result.Segments.size() - 1;
   }
 
   Segment &open() {
@@ -71,7 +93,7 @@ private:
     return Opened;
   }
 
-  void readInstruction(Statement S) {
+  void readInstruction(size_t Index) {
     if (!IsOpen) {
       bool AfterCut =
           !Ends.empty() && Result.Segments.back().Ends == Ending::Cut;
@@ -79,45 +101,53 @@ private:
     }
     Segment &Current = Result.Segments.back();
     Ends.back().LastPrinted = Note.Block;
-    IsOpen = !readEnding(S, Current, Ends.back());
-    if (!IsOpen && Note.IsInlinePtx && S.Opcode != "exit")
-      Result.Obstacle = "it has inline PTX with a '" + S.Opcode + "' in it";
-    Current.Lines.push_back({std::move(S), Note});
+    IsOpen = !readEnding(Index, Current, Ends.back());
+    if (Note.IsInlinePtx && Code[Index].mnemonic() == "call" &&
+        (!IsOpen || callsThroughRegister(Code[Index])))
+      Result.Obstacle = "it has inline PTX with a 'call' in it";
+    Current.Lines.push_back({std::move(Code[Index]), Note});
   }
 
-  /// Returns whether S ends its segment.
-  bool readEnding(const Statement &S, Segment &Current, Exits &End) {
-    StringRef Mnemonic = S.mnemonic();
-    if (Mnemonic == "bra" || Mnemonic == "brx") {
-      readBranch(S, Current, End);
-    } else if (Mnemonic == "ret") {
-      Current.Ends = Ending::Return;
-      End.FallsThrough = !S.Guard.empty();
-    } else if (Mnemonic == "exit" ||
-               (Mnemonic == "call" && readCall(S, Current))) {
+  /// Such a call names a prototype or its targets behind its arguments.
+  static bool callsThroughRegister(const Statement &Call) {
+    return count_if(Call.splitOperands(),
+                    [](StringRef Part) { return !Part.starts_with("("); }) > 1;
+  }
+
+  /// Returns whether the instruction ends its segment.
+  bool readEnding(size_t Index, Segment &Current, Exits &End) {
+    const Statement &S = Code[Index];
+    if (ptx::isJump(S))
+      readJump(Index, Current, End);
+    else if (S.mnemonic() == "exit" ||
+             (S.mnemonic() == "call" && readCall(S, Current)))
       Current.Ends = Ending::Cut;
-    } else {
+    else
       return false;
-    }
     return true;
   }
 
-  void readBranch(const Statement &S, Segment &Current, Exits &End) {
-    auto Operands = S.splitOperands();
-    bool IsTable = S.mnemonic() == "brx";
-    if (!IsTable)
-      End.Labels.push_back(S.Operands);
-    else if (Operands.size() == 2)
-      for (StringRef Target : Tables[Operands[1]].splitOperands())
-        End.Labels.push_back(Target.str());
-    End.FallsThrough = !S.Guard.empty();
-    if (!IsTable && S.Guard.empty())
-      return;
-    Current.Ends = Ending::Decision;
+  void readJump(size_t Index, Segment &Current, Exits &End) {
+    const Statement &S = Code[Index];
     // Selection makes no negated guards. A negated one would mean that a pass
     // has swapped the two ways since.
-    if (!StringRef(S.Guard).starts_with("!"))
-      Current.Decision = Record.Printed[Note.Block].Decision;
+    SelectedId Decision = NoSelected;
+    if (Note.IsInlinePtx)
+      Decision = nextInlineId();
+    else if (!S.Guard.starts_with('!'))
+      Decision = Record.Printed[Note.Block].Decision;
+
+    End.FallsThrough = !S.Guard.empty();
+    if (S.mnemonic() == "ret")
+      Current.Ends = Ending::Return;
+    else if (auto Labels = Braces.targetsOf(Index))
+      End.Labels = std::move(*Labels);
+    else
+      Result.Obstacle = "its PTX branches to the unknown label " + S.Operands;
+    if (End.FallsThrough || S.mnemonic() == "brx") {
+      Current.Ends = Ending::Decision;
+      Current.Decision = Decision;
+    }
   }
 
   /// Returns whether the call leads to listed code.
@@ -136,12 +166,13 @@ private:
 
   void link() {
     for (auto [Id, Current, End] : enumerate(Result.Segments, Ends)) {
-      for (const std::string &Label : End.Labels) {
+      for (size_t Label : End.Labels) {
         auto Target = SegmentByLabel.find(Label);
         if (Target != SegmentByLabel.end())
           Current.Successors.push_back(Target->second);
         else if (!Result.Obstacle)
-          Result.Obstacle = "its PTX branches to the unknown label " + Label;
+          Result.Obstacle =
+              "its PTX branches to the unknown label " + Code[Label].Name;
       }
       if (!End.FallsThrough || Id + 1 == Result.Segments.size())
         continue;
@@ -151,12 +182,17 @@ private:
     }
   }
 
+  StringRef Body;
   const MachineRecord &Record;
   const Module &M;
+  std::vector<Statement> Code;
+  const ptx::Scopes Braces;
   StringMap<uint32_t> PrintedByLabel;
-  StringMap<SegmentId> SegmentByLabel;
-  StringMap<Statement> Tables;
+  DenseMap<size_t, SegmentId> SegmentByLabel;
   InstructionNote Note;
+  /// If the note is of inline PTX: its next label or jump, and where it ends.
+  InlinePlace Place;
+  size_t EndOfAsm = 0;
   bool IsOpen = false;
   std::vector<Exits> Ends;
   SegmentedFunction Result;
@@ -164,9 +200,13 @@ private:
 
 } // namespace
 
+bool isDebugLabel(StringRef Name) {
+  return Name.starts_with("$L__tmp") || Name.starts_with("$L__func_");
+}
+
 SegmentedFunction cutIntoSegments(StringRef Body, const MachineRecord &Record,
                                   const Module &M) {
-  return Segmenter(Record, M).run(Body);
+  return Segmenter(Body, Record, M).run();
 }
 
 } // namespace cf::passes

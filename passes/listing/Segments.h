@@ -5,6 +5,7 @@
 
 #include "isa/ptx/Statements.h"
 #include "passes/codegen/MachineObserver.h"
+#include "passes/lifting/LiftedFlow.h"
 #include "passes/listing/SourcePositions.h"
 
 #include "llvm/IR/Module.h"
@@ -20,7 +21,7 @@ struct Segment {
     /// Falls or branches into its one successor; a trap has none.
     Flow,
     /// A conditional branch or a jump table. Successors are in the order of
-    /// SelectedBlock's.
+    /// SelectedBlock's. A guarded `ret` is one too, with one successor.
     Decision,
     /// A call to listed code, or an `exit`. The successor is what follows.
     Cut,
@@ -50,9 +51,15 @@ struct Segment {
 
 struct SegmentedFunction {
   std::vector<Segment> Segments;
+  /// The Origins and Decisions that stand for the labels and jumps of inline
+  /// PTX. Their numbers follow those of the selected blocks.
+  llvm::DenseMap<InlinePlace, SelectedId> InlineIds;
   /// Set if threads can go where no Successors lead, and says why.
   std::optional<std::string> Obstacle;
 };
+
+/// A label that plain code has only with debug information.
+bool isDebugLabel(llvm::StringRef Name);
 
 SegmentedFunction cutIntoSegments(llvm::StringRef Body,
                                   const MachineRecord &Record,

@@ -38,6 +38,26 @@ BlockRoles assignRoles(Function &F, const MachineRecord &Record,
   return Roles;
 }
 
+void addInlineRoles(Function &F, const LiftedFlow &Lifted,
+                    const SegmentedFunction &Code, BlockRoles &Roles) {
+  for (BasicBlock &Block : F)
+    Roles[&Block];
+  for (auto [Head, Tail] : Lifted.Tails) {
+    std::swap(Roles[Head].Decision, Roles[Tail].Decision);
+    std::swap(Roles[Head].Ways, Roles[Tail].Ways);
+  }
+  // The back end drops a statement whose results it does not need.
+  for (auto [Place, Block] : Lifted.Labels)
+    Roles[Block].Origin = Code.InlineIds.lookup_or(Place, NoSelected);
+  for (const LiftedFlow::Decision &Each : Lifted.Decisions) {
+    BlockRole &Role = Roles[Each.Branch->getParent()];
+    Role.Decision = Code.InlineIds.lookup_or(Each.Place, NoSelected);
+    Role.Ways = Each.Ways;
+    if (Each.Return)
+      Roles[Each.Return].IsGuardedReturn = true;
+  }
+}
+
 /// Returns the blocks that now end at a cut.
 SmallVector<BasicBlock *> cutBehindCalls(Function &F, BlockRoles &Roles) {
   auto Calls =
@@ -182,7 +202,8 @@ void MatchedFlow::rejoin() {
 Expected<MatchedFlow> matchFlow(Function &F, const MachineRecord &Record,
                                 const SegmentedFunction &Code,
                                 const CallGraph &Calls,
-                                const SwitchMap &Switches) {
+                                const SwitchMap &Switches,
+                                bool FusesEverywhere) {
   if (Code.Obstacle)
     return createStringError(*Code.Obstacle);
   auto Selected = applySelectedBranches(F, Record, Switches);
@@ -190,6 +211,10 @@ Expected<MatchedFlow> matchFlow(Function &F, const MachineRecord &Record,
     return Selected.takeError();
 
   BlockRoles Roles = assignRoles(F, Record, *Selected);
+  auto Lifted = liftInlineFlow(F, FusesEverywhere);
+  if (!Lifted)
+    return Lifted.takeError();
+  addInlineRoles(F, *Lifted, Code, Roles);
   MatchedFlow Result;
   Result.Cut = cutBehindCalls(F, Roles);
   auto Visits = walkInStep(F, Roles, Code.Segments);

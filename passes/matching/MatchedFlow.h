@@ -3,7 +3,8 @@
 //
 // No instruction moves to another block, because selection fuses floating-point
 // operations block by block. Blocks are only added, copied whole, or cut for as
-// long as it takes to place the counters.
+// long as it takes to place the counters. Only inline PTX that branches cuts
+// its block for good (lifting/), once the fusions that span it have been made.
 
 #pragma once
 
@@ -35,10 +36,9 @@ struct MatchedFlow {
 };
 
 /// On failure, F still computes what it did.
-llvm::Expected<MatchedFlow> matchFlow(llvm::Function &F,
-                                      const MachineRecord &Record,
-                                      const SegmentedFunction &Code,
-                                      const CallGraph &Calls,
-                                      const SwitchMap &Switches);
+llvm::Expected<MatchedFlow>
+matchFlow(llvm::Function &F, const MachineRecord &Record,
+          const SegmentedFunction &Code, const CallGraph &Calls,
+          const SwitchMap &Switches, bool FusesEverywhere);
 
 } // namespace cf::passes

@@ -99,7 +99,7 @@ private:
     if (InStep)
       Visits[Index].EndsWith = Now.At;
     else if (Role.Cut || isa<ReturnInst>(Block.getTerminator()))
-      return false;
+      return Role.IsGuardedReturn;
 
     bool Decides = InStep && !Role.Cut && !Role.Ways.empty();
     if (Decides && Role.Ways.size() != Segments[Now.At].Successors.size())
@@ -107,7 +107,9 @@ private:
     for (BasicBlock *Next : SmallSetVector<BasicBlock *, 2>(succ_begin(&Block),
                                                             succ_end(&Block))) {
       Place After = InStep ? before(Now.At, 0) : Now;
-      if (Decides) {
+      if (Roles.at(Next).IsGuardedReturn) {
+        After = {};
+      } else if (Decides) {
         SmallSetVector<SegmentId, 2> Targets;
         for (auto [Way, To] : enumerate(Role.Ways))
           if (To == Next)

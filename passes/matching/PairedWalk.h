@@ -25,6 +25,8 @@ struct BlockRole {
   llvm::SmallVector<const llvm::BasicBlock *, 2> Ways;
   /// The call or exit that it ends at.
   const llvm::CallBase *Cut = nullptr;
+  /// It is where a guarded `ret` leads, and has no PTX.
+  bool IsGuardedReturn = false;
 };
 
 using BlockRoles = llvm::DenseMap<const llvm::BasicBlock *, BlockRole>;

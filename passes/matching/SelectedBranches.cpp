@@ -96,7 +96,9 @@ private:
     for (SelectedId Next : Selected.Successors)
       Ways.push_back(Blocks[Next]);
     SmallVector<BasicBlock *, 2> Own(successors(Block));
-    if (std::ranges::is_permutation(Ways, Own))
+    // The branches of an `asm goto` are in its text.
+    if (std::ranges::is_permutation(Ways, Own) ||
+        isa<CallBrInst>(Block->getTerminator()))
       return true;
 
     // Selection dropped a way that is never taken.

@@ -14,6 +14,7 @@
 #include "passes/core/Debug.h"
 #include "passes/core/InlinePtx.h"
 #include "passes/core/Options.h"
+#include "passes/lifting/LiftedFlow.h"
 #include "passes/twins/CalleeTwins.h"
 #include "passes/twins/Exits.h"
 #include "passes/twins/InvariantSlice.h"
@@ -71,7 +72,9 @@ public:
   void add(Function &Kernel) {
     bool GetsSecondBody =
         Kernel.getInstructionCount() <= MaxInstructionsForTwoBodies &&
-        none_of(instructions(Kernel), declaresOpenly);
+        none_of(instructions(Kernel), [](const Instruction &I) {
+          return declaresOpenly(I) && !declaresForPieces(I);
+        });
     Function *CountSlice = slice(Kernel, TwinKind::Count);
     bool IsSliced = CountSlice != nullptr;
     NumKernelTwins += 2;
@@ -114,6 +117,7 @@ public:
     append_range(Added, Callees.finish());
     for (Function *F : Added) {
       Hooks.inlineInto(*F);
+      gatherDeclarations(*F);
       assert(none_of(instructions(*F), isMarker) && "all markers are lowered");
     }
     if (any_of(Hooks.renewal().users(), [&](User *Call) {

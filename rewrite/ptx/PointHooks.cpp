@@ -234,22 +234,32 @@ void PointHooks::watchBranch(const profile::Instruction &Branch) {
 
 void PointHooks::countSplit(const profile::Instruction &Branch) {
   const uint32_t Splits = Current->Counter + WatchPlan::Splits;
+  const bool IsTable = ptx::mnemonic(Branch.Opcode) == "brx";
   if (const std::string_view Guard = Branch.Guard;
-      !Guard.empty() && Storage.isCalledFor(Splits)) {
+      !IsTable && Storage.isCalledFor(Splits)) {
     Out("selp.b32 %cf_n, ", Storage.offsetOf(Splits) + 1, ", ",
         Storage.offsetOf(Splits), ", ", Guard.substr(Guard[0] == '!'), ";");
     Out("call.uni (%cf_shard), __cf_vote, (%cf_shard, %cf_n);");
     return;
   }
-  if (Branch.Guard.empty()) {
-    // Several entries of a jump table can lead to one block.
-    const auto Operands = ptx::splitOperands(Branch.Operands);
-    const std::vector<uint32_t> Ways = Names.waysOfTable(Operands.back());
-    Out("mov.b32 %cf_n, ", Operands.front(), ";");
-    for (uint32_t Entry = 0; Entry < Ways.size(); ++Entry)
-      if (Ways[Entry] != Entry)
-        Out("setp.eq.u32 %cf_p, %cf_n, ", Entry, "; selp.b32 %cf_n, ",
-            Ways[Entry], ", %cf_n, %cf_p;");
+  if (IsTable) {
+    // Several entries of a jump table can lead to one block, which may also be
+    // the one that follows a guarded jump.
+    const uint32_t Block = Current->Where.Block;
+    std::vector<uint32_t> Targets = Names.targetsOfTable(Block);
+    Out("mov.b32 %cf_n, ", ptx::splitOperands(Branch.Operands).front(), ";");
+    if (!Branch.Guard.empty()) {
+      Out("selp.b32 %cf_n, ",
+          ptx::choiceOf("%cf_n", std::to_string(Targets.size()), Branch.Guard),
+          ";");
+      Targets.push_back(Block + 1);
+    }
+    for (uint32_t Entry = 0; Entry < Targets.size(); ++Entry)
+      if (const uint32_t First =
+              std::ranges::find(Targets, Targets[Entry]) - Targets.begin();
+          First != Entry)
+        Out("setp.eq.u32 %cf_p, %cf_n, ", Entry, "; selp.b32 %cf_n, ", First,
+            ", %cf_n, %cf_p;");
     Out("match.all.sync.b32 %cf_n|%cf_p, %cf_n, %cf_lanes;");
   } else {
     Out("vote.sync.uni.pred %cf_p, ", Branch.Guard, ", %cf_lanes;");

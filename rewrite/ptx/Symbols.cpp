@@ -3,7 +3,7 @@
 
 #include "rewrite/ptx/Symbols.h"
 
-#include "isa/ptx/Statements.h"
+#include "isa/ptx/Scopes.h"
 #include "rewrite/ptx/PointerCalls.h"
 
 namespace cf::rewrite {
@@ -78,17 +78,31 @@ std::string FunctionSymbols::rename(std::string_view Operands) const {
   return Text.append(Operands);
 }
 
-std::vector<uint32_t>
-FunctionSymbols::waysOfTable(std::string_view Name) const {
-  std::vector<uint32_t> Ways;
-  std::map<std::string, uint32_t> FirstWith;
-  for (const profile::DirectiveLine &Line : F.Text.Lines)
-    if (Line.Text.starts_with(Name))
-      for (const ptx::Statement &S : ptx::parseStatements(Line.Text))
-        if (S.Name == Name && S.Opcode == ".branchtargets")
-          for (const std::string_view Label : S.splitOperands())
-            Ways.push_back(FirstWith.emplace(Label, Ways.size()).first->second);
-  return Ways;
+std::vector<uint32_t> FunctionSymbols::targetsOfTable(uint32_t Block) const {
+  // The function's labels and braces, with the jump in its place among them.
+  std::vector<ptx::Statement> Outline;
+  std::vector<uint32_t> Blocks;
+  std::optional<size_t> Jump;
+  const std::vector<profile::Instruction> &Code = F.Blocks[Block].Instructions;
+  const auto AddJump = [&] {
+    Jump = Outline.size();
+    static_cast<profile::Instruction &>(Outline.emplace_back()) = Code.back();
+  };
+  for (const profile::DirectiveLine &Line : F.Text.Lines) {
+    if (!Jump && std::pair<uint32_t, size_t>(Line.Block, Line.Before) >=
+                     std::pair(Block, Code.size()))
+      AddJump();
+    for (ptx::Statement &S : ptx::parseStatements(Line.Text))
+      Outline.push_back(std::move(S));
+    Blocks.resize(Outline.size(), Line.Block);
+  }
+  if (!Jump)
+    AddJump();
+  std::vector<uint32_t> Targets;
+  if (const auto Labels = ptx::Scopes(Outline).targetsOf(*Jump))
+    for (const size_t Label : *Labels)
+      Targets.push_back(Blocks[Label]);
+  return Targets;
 }
 
 void FunctionSymbols::write(PtxText &Out, const profile::Instruction &I) const {

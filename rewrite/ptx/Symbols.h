@@ -32,8 +32,8 @@ public:
   [[nodiscard]] bool isPredicate(std::string_view Name) const {
     return Name.starts_with("%p") || Predicates.contains(Name);
   }
-  /// For each entry of a jump table, the first one that has the same target.
-  [[nodiscard]] std::vector<uint32_t> waysOfTable(std::string_view Name) const;
+  /// The block that each entry leads to, of the jump table that ends Block.
+  [[nodiscard]] std::vector<uint32_t> targetsOfTable(uint32_t Block) const;
 
 private:
   void writeCall(PtxText &Out, const profile::Instruction &I) const;

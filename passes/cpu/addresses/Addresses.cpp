@@ -7,6 +7,7 @@
 #include "passes/core/Markers.h"
 #include "passes/cpu/core/LoweredFunction.h"
 #include "passes/cpu/core/Numbers.h"
+#include "passes/lifting/LiftedFlow.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -123,6 +124,7 @@ void markInlineAddresses(IRBuilderBase &B, CallInst &Asm,
     if (Slot == 0)
       return;
     setFirstSlot(Asm, Slot + SlotStep);
+    Slot += SlotStep * accessesBefore(Asm);
     Value *Base = Site.isFollowed() ? Read(Site.Base) : B.getInt64(0);
     if (!Base)
       continue;

@@ -67,6 +67,7 @@ constexpr std::pair<StringLiteral, StringLiteral> Respellings[] = {
     {"fmin", "min"},
     {"isspacep.shared.cluster", "isspacep.shared"},
     {"mbarrier.arrive.drop", "mbarrier.arrive_drop"},
+    {"mbarrier.pending.count", "mbarrier.pending_count"},
     {"mbarrier.test.wait", "mbarrier.test_wait"},
     {"mul24", "mul24.lo"},
     {"mulhi", "mul.hi"},

@@ -1,8 +1,11 @@
-// Gives inline PTX its registers, guards and branches. Operation does the rest.
+// Gives inline PTX its registers and guards. Operation does the rest, and
+// lifting/ has taken out the branches.
 
 #include "passes/cpu/instructions/InlinePtx.h"
 
 #include "isa/ptx/OpcodeTable.h"
+#include "isa/ptx/Scopes.h"
+#include "passes/core/InlinePtx.h"
 #include "passes/cpu/addresses/Addresses.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -20,31 +23,6 @@ using Kind = ptx::Statement::Kind;
 
 std::string operandName(size_t Index) {
   return "%__cf_operand_" + std::to_string(Index);
-}
-
-/// Replaces `$1` and `${1:x}` by Names[1], and `$$` by `$`.
-std::string substitute(StringRef Template, ArrayRef<std::string> Names) {
-  std::string Text;
-  while (!Template.empty()) {
-    StringRef Plain = Template.take_until([](char C) { return C == '$'; });
-    Text += Plain;
-    Template = Template.substr(Plain.size() + 1);
-    bool IsBraced = Template.consume_front("{");
-    size_t Index = 0;
-    if (!Template.consumeInteger(10, Index))
-      Text += Index < Names.size() ? Names[Index] : "?";
-    else if (IsBraced)
-      Text += "0";
-    else if (!Template.empty()) {
-      // Clang writes braces as `$(` and `$)` for some targets.
-      char Escaped = Template.front();
-      Text += Escaped == '(' ? '{' : Escaped == ')' ? '}' : Escaped;
-      Template = Template.drop_front();
-    }
-    if (IsBraced)
-      Template = Template.split('}').second;
-  }
-  return Text;
 }
 
 /// The parts of `{a, b}` or of `d|p`.
@@ -88,7 +66,7 @@ AllocaInst *InlinePtx::makeRegister(unsigned Bits) {
 
 AllocaInst *InlinePtx::findRegister(StringRef Name) const {
   for (const Scope &S : reverse(Scopes))
-    if (AllocaInst *Register = S.Registers.lookup(Name))
+    if (AllocaInst *Register = S.lookup(Name))
       return Register;
   return nullptr;
 }
@@ -96,7 +74,7 @@ AllocaInst *InlinePtx::findRegister(StringRef Name) const {
 bool InlinePtx::bindOperands(SmallVectorImpl<std::string> &Names) {
   const auto *Asm = cast<InlineAsm>(Current->getCalledOperand());
   const DataLayout &Layout = Code.F.getDataLayout();
-  StringMap<AllocaInst *> &Registers = Scopes.front().Registers;
+  StringMap<AllocaInst *> &Registers = Scopes.front();
   unsigned Inputs = 0;
   for (const InlineAsm::ConstraintInfo &Operand : Asm->ParseConstraints()) {
     if (Operand.Type == InlineAsm::isClobber)
@@ -133,21 +111,6 @@ bool InlinePtx::bindOperands(SmallVectorImpl<std::string> &Names) {
   return true;
 }
 
-/// A branch may come before its label, so a scope's labels are made first.
-void InlinePtx::declareLabels(ArrayRef<ptx::Statement> Rest) {
-  int Depth = 0;
-  for (const ptx::Statement &S : Rest) {
-    Depth += (S.Is == Kind::OpenScope) - (S.Is == Kind::CloseScope);
-    if (Depth < 0)
-      return;
-    if (Depth != 0 || S.Is != Kind::Label)
-      continue;
-    auto *Block = BasicBlock::Create(B.getContext(), S.Name, &Code.F);
-    IRBuilder<>(Block).CreateUnreachable();
-    Scopes.back().Labels[S.Name] = Block;
-  }
-}
-
 /// `.reg .b32 a, b<4>;`
 bool InlinePtx::declare(const ptx::Statement &S) {
   if (S.Opcode == ".pragma")
@@ -163,12 +126,11 @@ bool InlinePtx::declare(const ptx::Statement &S) {
     auto [Stem, Suffix] = Name.split('<');
     unsigned Count = 0;
     if (Suffix.empty())
-      Scopes.back().Registers[Name] = makeRegister(T->allBits());
+      Scopes.back()[Name] = makeRegister(T->allBits());
     else if (Suffix.rtrim('>').getAsInteger(10, Count))
       return false;
     for (unsigned I = 0; I < Count; ++I)
-      Scopes.back().Registers[(Stem + Twine(I)).str()] =
-          makeRegister(T->allBits());
+      Scopes.back()[(Stem + Twine(I)).str()] = makeRegister(T->allBits());
   }
   return true;
 }
@@ -209,26 +171,6 @@ Value *InlinePtx::readAddress(StringRef Sum) {
   return Address;
 }
 
-/// Leaves the builder at the open end of the first half, and returns the
-/// second.
-BasicBlock *InlinePtx::splitAtCall() {
-  BasicBlock *Head = Current->getParent();
-  BasicBlock *Tail = Head->splitBasicBlock(Current);
-  Head->getTerminator()->eraseFromParent();
-  B.SetInsertPoint(Head);
-  return Tail;
-}
-
-bool InlinePtx::branch(const ptx::Statement &S, Value *Guard) {
-  for (const Scope &Outer : reverse(Scopes))
-    if (BasicBlock *Target = Outer.Labels.lookup(S.Operands)) {
-      BasicBlock *Next = splitAtCall();
-      B.CreateCondBr(Guard ? Guard : B.getTrue(), Target, Next);
-      return true;
-    }
-  return false;
-}
-
 bool InlinePtx::run(const ptx::Statement &S) {
   Operation Op(Code, B, S.Opcode);
   auto Reject = [&, Family = Op.family()](const Twine &Detail = "") {
@@ -239,8 +181,8 @@ bool InlinePtx::run(const ptx::Statement &S) {
   Value *Guard = S.Guard.empty() ? nullptr : read(S.Guard);
   if (!S.Guard.empty() && (!Guard || !Guard->getType()->isIntegerTy(1)))
     return Reject();
-  if (Op.Mnemonic == "bra")
-    return branch(S, Guard) || Reject();
+  if (ptx::isJump(S))
+    return Reject(", since it leaves its asm statement");
   markInlineAddresses(B, *Current, S, Guard,
                       [&](StringRef Operand) { return read(Operand); });
   if (Guard) {
@@ -292,25 +234,13 @@ void InlinePtx::translate(CallInst &Call) {
   SmallVector<std::string> Names;
   if (!bindOperands(Names))
     return Code.Lines.reject(Call, "inline PTX with a memory operand");
-  std::vector<ptx::Statement> Statements = ptx::parseStatements(substitute(
-      cast<InlineAsm>(Call.getCalledOperand())->getAsmString(), Names));
 
-  for (Scope &S : Scopes)
-    S.Labels.clear();
-  declareLabels(Statements);
-  for (auto [Index, S] : enumerate(Statements)) {
+  for (const ptx::Statement &S : ptx::parseStatements(
+           expandTemplate(inlinePtxOf(Call), Names, /*Unique=*/0))) {
     if (S.Is == Kind::OpenScope) {
       Scopes.emplace_back();
-      declareLabels(ArrayRef(Statements).drop_front(Index + 1));
     } else if (S.Is == Kind::CloseScope && Scopes.size() > 1) {
       Scopes.pop_back();
-    } else if (S.Is == Kind::Label) {
-      BasicBlock *Target = Scopes.back().Labels.lookup(S.Name);
-      if (!Target)
-        return Code.Lines.reject(Call, "the PTX label '" + S.Name + "'");
-      BasicBlock *Next = splitAtCall();
-      B.CreateBr(Target);
-      ReplaceInstWithInst(Target->getTerminator(), BranchInst::Create(Next));
     } else if (S.Is == Kind::Directive && !declare(S)) {
       return Code.Lines.reject(Call, "the PTX directive '" + S.Opcode + " " +
                                          S.Operands + "'");

@@ -21,22 +21,16 @@ public:
   void finish();
 
 private:
-  struct Scope {
-    llvm::StringMap<llvm::AllocaInst *> Registers;
-    llvm::StringMap<llvm::BasicBlock *> Labels;
-  };
+  using Scope = llvm::StringMap<llvm::AllocaInst *>;
 
   llvm::AllocaInst *makeRegister(unsigned Bits);
   llvm::AllocaInst *findRegister(llvm::StringRef Name) const;
   bool bindOperands(llvm::SmallVectorImpl<std::string> &Names);
-  void declareLabels(llvm::ArrayRef<ptx::Statement> Rest);
   bool declare(const ptx::Statement &S);
   /// Reports the statement and returns false if it cannot be translated.
   bool run(const ptx::Statement &S);
-  bool branch(const ptx::Statement &S, llvm::Value *Guard);
   llvm::Value *read(llvm::StringRef Operand);
   llvm::Value *readAddress(llvm::StringRef Sum);
-  llvm::BasicBlock *splitAtCall();
 
   LoweredFunction &Code;
   llvm::IRBuilder<> B;

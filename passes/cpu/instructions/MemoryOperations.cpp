@@ -198,6 +198,10 @@ Value *callBarrier(Operation &Op, MemoryBarrierOp Kind, Value *Object,
 
 void emitMemoryBarrier(Operation &Op) {
   IRBuilderBase &B = Op.B;
+  if (Op.take("pending_count"))
+    return Op.give(
+        B.CreateAnd(B.CreateLShr(Op.source(0, 64), abi::cpu::BarrierCountBits),
+                    maskTrailingOnes<uint64_t>(abi::cpu::BarrierCountBits)));
   Value *Object = takePointer(Op);
   takeScope(Op);
   takeOrdering(Op);

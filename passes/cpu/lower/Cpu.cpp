@@ -2,10 +2,12 @@
 
 #include "passes/cpu/lower/Cpu.h"
 
+#include "passes/core/Fusion.h"
 #include "passes/core/Options.h"
 #include "passes/cpu/addresses/Addresses.h"
 #include "passes/cpu/instructions/Calls.h"
 #include "passes/cpu/lower/Lowering.h"
+#include "passes/lifting/LiftedFlow.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/CommandLine.h"
@@ -33,9 +35,14 @@ bool lower(UnitPlan &Unit, StringRef UnitId, bool FusesEverywhere,
   // The back end fuses nothing in a function that is not to be optimised.
   for (Function &F : Unit.M)
     if (!F.hasOptNone())
-      fuseMultiplyAdds(F, FusesEverywhere);
-  for (Function &F : Unit.M)
+      for (BasicBlock &Block : F)
+        fuseMultiplyAdds(Block, FusesEverywhere);
+  for (Function &F : Unit.M) {
+    // For the functions that no kernel counts. A jump that stays is rejected
+    // with its line, if a kernel can reach it.
+    consumeError(liftInlineFlow(F, FusesEverywhere).takeError());
     markAddresses(F);
+  }
   adoptSymbols(Unit, UnitId);
   for (LoweredFunction &Code : Unit.Functions) {
     pinSemantics(Code);
@@ -76,7 +83,8 @@ void compileUnit(Module &Marked, const profile::Listing &Listing,
 
 void fuseUnderOpt(Module &M) {
   for (Function &F : M)
-    fuseMultiplyAdds(F, /*Everywhere=*/false);
+    for (BasicBlock &Block : F)
+      fuseMultiplyAdds(Block, /*Everywhere=*/false);
 }
 
 void lowerUnderOpt(Module &M) {

@@ -57,10 +57,6 @@ struct UnitPlan {
   llvm::SetVector<llvm::Function *> reachableFrom(llvm::Function &F) const;
 };
 
-/// Joins multiplications and additions as the NVPTX back end does. Without
-/// Everywhere, only where both allow contraction.
-void fuseMultiplyAdds(llvm::Function &F, bool Everywhere);
-
 /// Drops what no kernel can use, and gives the rest host names and signatures.
 void adoptSymbols(UnitPlan &Unit, llvm::StringRef UnitId);
 

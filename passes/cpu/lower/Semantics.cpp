@@ -15,66 +15,6 @@ using namespace llvm;
 namespace cf::passes::cpu {
 namespace {
 
-//===--- Fused multiply-adds ----------------------------------------------===//
-
-struct Product {
-  Instruction *Multiply = nullptr;
-  bool IsNegated = false;
-};
-
-/// Selection sees one block at a time.
-Product productIn(Value *Term, const Instruction &Sum, bool Everywhere) {
-  Product Found;
-  auto *I = dyn_cast<Instruction>(Term);
-  if (I && I->getOpcode() == Instruction::FNeg &&
-      I->getParent() == Sum.getParent()) {
-    Found.IsNegated = true;
-    I = dyn_cast<Instruction>(I->getOperand(0));
-  }
-  if (I && I->getOpcode() == Instruction::FMul &&
-      I->getParent() == Sum.getParent() &&
-      (Everywhere || (I->hasAllowContract() && Sum.hasAllowContract())))
-    Found.Multiply = I;
-  return Found;
-}
-
-/// All uses in other blocks go through one copy.
-unsigned usesInSelection(const Instruction &I) {
-  auto IsLocal = [&](const User *U) {
-    return cast<Instruction>(U)->getParent() == I.getParent() &&
-           !isa<PHINode>(U);
-  };
-  return count_if(I.users(), IsLocal) + !all_of(I.users(), IsLocal);
-}
-
-void fuse(Instruction &Sum, bool Everywhere) {
-  Product Terms[] = {productIn(Sum.getOperand(0), Sum, Everywhere),
-                     productIn(Sum.getOperand(1), Sum, Everywhere)};
-  // Of two products, the one with fewer uses is fused, and else the first.
-  unsigned Side =
-      !Terms[0].Multiply ||
-      (Terms[1].Multiply && usesInSelection(*Terms[0].Multiply) >
-                                usesInSelection(*Terms[1].Multiply));
-  auto [Multiply, IsNegated] = Terms[Side];
-  if (!Multiply)
-    return;
-
-  IRBuilder<> B(&Sum);
-  bool Subtracts = Sum.getOpcode() == Instruction::FSub;
-  Value *Factor = Multiply->getOperand(0);
-  if (IsNegated != (Subtracts && Side == 1))
-    Factor = B.CreateFNeg(Factor);
-  Value *Addend = Sum.getOperand(1 - Side);
-  if (Subtracts && Side == 0)
-    Addend = B.CreateFNeg(Addend);
-  Value *Fused = B.CreateFMA(Factor, Multiply->getOperand(1), Addend);
-  Fused->takeName(&Sum);
-  Sum.replaceAllUsesWith(Fused);
-  Sum.eraseFromParent();
-  if (Multiply->use_empty())
-    Multiply->eraseFromParent();
-}
-
 //===--- Undefined cases --------------------------------------------------===//
 
 Value *replacementFor(IRBuilderBase &B, Instruction &I) {
@@ -200,17 +140,6 @@ void checkStack(LoweredFunction &Code) {
 }
 
 } // namespace
-
-void fuseMultiplyAdds(Function &F, bool Everywhere) {
-  // The back end combines the last instruction of a block first.
-  SmallVector<Instruction *> Sums;
-  for (Instruction &I : instructions(F))
-    if (I.getOpcode() == Instruction::FAdd ||
-        I.getOpcode() == Instruction::FSub)
-      Sums.push_back(&I);
-  for (Instruction *Sum : reverse(Sums))
-    fuse(*Sum, Everywhere);
-}
 
 void pinSemantics(LoweredFunction &Code) {
   DebugLoc LastPlace;

@@ -30,7 +30,7 @@ void Scheduler::begin(std::span<ThreadState> All, uint32_t First,
   }
   for (ThreadState &T : All.subspan(First, End - First)) {
     T.Suspended = nullptr;
-    T.State = 0;
+    T.State = T.FailedTries = 0;
   }
   for (; BarriersInUse; BarriersInUse &= BarriersInUse - 1)
     Barriers[lowest(BarriersInUse)] = {};

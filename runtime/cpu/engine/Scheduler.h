@@ -55,6 +55,8 @@ struct alignas(64) ThreadState : abi::cpu::Thread {
   uint64_t Polled[4] = {};
   uint32_t Polls = 0;
   uint32_t IdlePolls = 0;
+  /// How often in a row an `mbarrier.try_wait` has given up.
+  uint32_t FailedTries = 0;
 };
 
 inline ThreadState &stateOf(abi::cpu::Thread *Self) {

@@ -8,6 +8,7 @@ with the product: it works on text, knows nothing of control flow, and counts ev
 
 import re
 import sys
+from collections import ChainMap
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,6 +44,8 @@ class Instruction:
     guard: str
     opcode: str
     operands: str
+    # The labels and jump tables that the braces around it let it see.
+    names: ChainMap
 
     @property
     def kind(self):
@@ -54,8 +57,6 @@ class Function:
     is_kernel: bool
     text: str = ""
     instructions: list = field(default_factory=list)
-    labels: dict = field(default_factory=dict)
-    jump_tables: dict = field(default_factory=dict)
 
 
 def callee(call):
@@ -78,20 +79,22 @@ class Module:
     def _read_body(self, function, offset):
         depth, label = 1, None
         run, in_call = None, False
+        names = ChainMap()
         while depth:
             token = TOKEN.match(self.text, offset)
             offset = token.end()
             brace, new_label, statement = token.groups()
             if brace:
                 depth += 1 if brace == "{" else -1
+                names = names.new_child() if brace == "{" else names.parents
                 in_call = False
             elif new_label:
                 label, run = new_label, None
-                function.labels[label] = len(function.instructions)
+                names[label] = len(function.instructions)
             elif statement and statement.startswith(".branchtargets"):
-                function.jump_tables[label] = re.findall(r"[\w$]+", statement)[1:]
+                names[label] = re.findall(r"[\w$]+", statement)[1:]
             elif statement and not statement.startswith("."):
-                instruction = Instruction(*INSTRUCTION.fullmatch(statement).groups(""))
+                instruction = Instruction(*INSTRUCTION.fullmatch(statement).groups(""), names)
                 function.instructions.append(instruction)
                 if run is None:
                     run = []

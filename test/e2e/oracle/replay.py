@@ -28,10 +28,10 @@ def _continuations(module, frame):
     instruction = function.instructions[place]
     following = (function, place + 1, writers, caller)
     if instruction.kind == "bra":
-        ways = [(function, function.labels[instruction.operands.strip()], writers, caller)]
+        ways = [(function, instruction.names[instruction.operands.strip()], writers, caller)]
     elif instruction.kind == "brx":
-        table = function.jump_tables[instruction.operands.split(",")[1].strip()]
-        ways = [(function, function.labels[label], writers, caller) for label in set(table)]
+        table = instruction.names[instruction.operands.split(",")[1].strip()]
+        ways = [(function, instruction.names[label], writers, caller) for label in set(table)]
     elif instruction.kind == "call":
         name = callee(instruction)
         targets = [f for n, f in module.functions.items() if n == name or name.startswith("%")]
