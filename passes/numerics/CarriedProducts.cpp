@@ -2,6 +2,7 @@
 
 #include "passes/core/Debug.h"
 #include "passes/core/InlinePtx.h"
+#include "passes/numerics/InlineLoops.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CycleAnalysis.h"
@@ -84,14 +85,18 @@ bool isCarriedToSum(Instruction &Product, FunctionAnalysisManager &Analyses) {
   return false;
 }
 
-void roundInlineProducts(CallInst &Call) {
+void setText(CallBase &Call, StringRef Text) {
   const auto *Old = cast<InlineAsm>(Call.getCalledOperand());
-  std::string Text = Old->getAsmString().str();
-  while (unroundedProduct().match(Text))
-    Text = unroundedProduct().sub(R"(\1.rn\3)", Text);
   Call.setCalledOperand(InlineAsm::get(Old->getFunctionType(), Text,
                                        Old->getConstraintString(),
                                        Old->hasSideEffects()));
+}
+
+void roundInlineProducts(CallInst &Call) {
+  std::string Text = inlinePtxOf(Call).str();
+  while (unroundedProduct().match(Text))
+    Text = unroundedProduct().sub(R"(\1.rn\3)", Text);
+  setText(Call, Text);
 }
 
 Value *roundedProduct(IRBuilderBase &Builder, Value *Left, Value *Right) {
@@ -132,6 +137,8 @@ SettleCarriedProducts::run(Function &F, FunctionAnalysisManager &Analyses) {
   for (Instruction &I : instructions(F))
     if (isProduct(I) && isCarriedToSum(I, Analyses))
       Products.push_back(&I);
+    else if (StringRef Text = inlinePtxOf(I); Text.contains("mul"))
+      setText(cast<CallBase>(I), roundCarriedInside(Text));
   if (Products.empty())
     return PreservedAnalyses::all();
 

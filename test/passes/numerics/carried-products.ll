@@ -57,3 +57,11 @@ loop:
 done:
   ret i16 %product
 }
+
+; Only the second product gets to a sum of the next trip.
+; CHECK-LABEL: @inside_asm(
+; CHECK:       "L${:uid}: mul.f32 t, $0, $0; add.f32 $0, t, u; mul.rn.f32 t, $0, $0; neg.f32 u, t; @p bra L${:uid};"
+define float @inside_asm(float %start) {
+  %end = call float asm "L${:uid}: mul.f32 t, $0, $0; add.f32 $0, t, u; mul.f32 t, $0, $0; neg.f32 u, t; @p bra L${:uid};", "=f,0"(float %start)
+  ret float %end
+}
