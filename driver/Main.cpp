@@ -38,6 +38,7 @@ int run(const Arguments &Given) {
   Words += splitQuoted(environment("NVCC_APPEND_FLAGS"));
   Words += splitQuoted(environment("CF_FLAGS"));
   Request R = parseCommandLine(expandResponseFiles(Words));
+  R.UsesEnvironment = Words != Given;
   if (R.Wanted == Goal::Help) {
     std::fputs(HelpText, stdout);
     return 0;

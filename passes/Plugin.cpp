@@ -84,10 +84,15 @@ bool generateDeviceCode(Module &M, TargetMachine &Chip, CodeGenFileType Type,
   return true;
 }
 
+void mendRelocatableCode(Module &M) {
+  declareLaunchedKernels(M);
+  joinRenamedStatics(M);
+  renameImage(M, options::Unit);
+}
+
 void prepareHost(Module &M) {
   if (M.getTargetTriple().isNVPTX())
     return;
-  renameImage(M, options::Unit);
   registerUnit(M);
   if (cpu::isRequested())
     cpu::connectHost(M, options::Unit);
@@ -156,13 +161,13 @@ void registerPasses(PassBuilder &Builder) {
     Passes.addPass(createModuleToFunctionPassAdaptor(SettleCarriedProducts()));
     Passes.addPass(Step(checkSymbolNames));
   });
-  if (options::Plain)
-    return;
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
-        for (auto *Run :
-             {declareLaunchedKernels, joinRenamedStatics, lowerKernelAttributes,
-              lowerTextureReferences, lowerManagedVariables, prepareHost})
+        Passes.addPass(Step(mendRelocatableCode));
+        if (options::Plain)
+          return;
+        for (auto *Run : {lowerKernelAttributes, lowerTextureReferences,
+                          lowerManagedVariables, prepareHost})
           Passes.addPass(Step(Run));
       });
 }

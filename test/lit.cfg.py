@@ -38,6 +38,7 @@ for feature, *other_names in [
     ["nvdisasm"],
     ["cuobjdump"],
     ["callgrind_annotate"],
+    ["ccache"],
     ["genhtml"],
     ["mpirun"],
     # As in report/Inputs/browser.py.

@@ -17,6 +17,7 @@ foreach(Header
     counterflow/removed_calls.h
     counterflow/removed_properties.h
     counterflow/texture_references.h
+    counterflow/uncached.h
     cuda_runtime.h
     cuda_runtime_api.h
     curand_kernel.h

@@ -110,7 +110,8 @@ void makeStandIn(const Request &R, const Installation &I) {
   linkEntries(Cuda.LibraryDir, Root + "/lib64",
               "libcudart.so libcudart_static.a");
 
-  Arguments Compiler = {I.Driver, "--cf-cuda-path=" + Cuda.Root};
+  Arguments Compiler = {I.Driver, "--cf-cuda-path=" + Cuda.Root,
+                        "--cf-defaults=nvcc"};
   if (R.Cpu)
     Compiler.push_back("--cf-cpu");
   writeFile(Root + "/bin/nvcc",

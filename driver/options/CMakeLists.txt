@@ -10,6 +10,7 @@ cf_add_library(cf_driver_options
     Arguments.cpp
     ClangOptions.cpp
     CommandLine.cpp
+    GccFlags.cpp
     NvccOptions.cpp
     OwnOptions.cpp
     ResponseFiles.cpp

@@ -4,6 +4,7 @@
 // only then applied: a few spellings (-g, -DA,B) mean different things to clang
 // and nvcc.
 
+#include "driver/options/GccFlags.h"
 #include "driver/options/Options.h"
 
 #include <algorithm>
@@ -128,7 +129,7 @@ void applyUnlisted(State &S, const std::string &Word) {
     // clang would take a misspelt option for -u, -e or -d and a value.
     throw Error("unknown option " + Word);
   } else {
-    S.flags().push_back(Word);
+    S.flags() += S.Defaults == Dialect::Nvcc ? fromGcc(Word) : Arguments{Word};
   }
 }
 
@@ -157,8 +158,10 @@ void chooseDefaults(State &S, const std::vector<Use> &Uses) {
     if (U.Name == "--cf-defaults") {
       U.Entry->Apply(S, U);
       Clang = S.Defaults == Dialect::Clang;
+      S.MeantForNvcc = !Clang;
     }
   S.LevelSetsDevice = Clang;
+  S.MeantForNvcc |= S.SurelyNvcc && S.Defaults == Dialect::Nvcc;
 }
 
 void replaceArchitectures(State &S) {
@@ -225,14 +228,8 @@ void State::addArchitecture(const std::string &Name) {
 void State::readScoped(Side S, const Arguments &Words) {
   Side Outer = Scope;
   for (const Use &U : cutIntoUses(Words)) {
-    // nvcc's host compiler also preprocesses the device side, which must see
-    // the same macros, headers and types.
-    bool Preprocessing = isAmong(
-        U.Name, "-D -U -I -isystem -include -iquote -W* -w -fopenmp* -pthread "
-                "-march=* -mavx* -msse* -fno-rtti -fno-exceptions "
-                "-fsigned-char -funsigned-char -fpermissive "
-                "-fshort-* -fms-extensions -stdlib=* --gcc-* --sysroot");
-    Scope = S == Side::Host && SurelyNvcc && Preprocessing ? Side::Both : S;
+    Scope =
+        S == Side::Host && SurelyNvcc && changesSource(U.Name) ? Side::Both : S;
     // gcc's -m32 and -time are not nvcc's.
     if (isFrom(U, nvccOptions()))
       flags() += U.Words;

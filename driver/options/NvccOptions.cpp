@@ -52,6 +52,14 @@ void addHostCompilerOptions(State &S, const Use &U) {
   S.readScoped(Side::Host, OneWord ? splitQuoted(U.Value) : toolArguments(U));
 }
 
+void addPtxasOptions(State &S, const Use &U) {
+  S.Ptxas += toolArguments(U);
+  // A watching twin is compiled without these, so its PTX must forbid fusion.
+  if (const std::string All = join(S.Ptxas, "=");
+      All.find("-fmad=false") != std::string::npos)
+    S.FuseMultiplyAdd = false;
+}
+
 /// `arch=compute_80,code=sm_80`, `...,code=[sm_80,compute_80]`, or with quotes.
 void generateCode(State &S, const Use &U) {
   std::string Text = U.Value;
@@ -169,7 +177,7 @@ constexpr Option NvccTable[] = {
   {"-ccbin --compiler-bindir", Value, assign<&Request::HostCompiler>},
   {"-arbin --archiver-binary", Value, assign<&Request::ArchiverProgram>},
   {"-Xcompiler --compiler-options", Value, addHostCompilerOptions},
-  {"-Xptxas --ptxas-options", Value, append<&Request::Ptxas>},
+  {"-Xptxas --ptxas-options", Value, addPtxasOptions},
   {"-Xnvlink --nvlink-options", Value, append<&Request::Nvlink>},
   {"-Xfatbin --fatbin-options", Value, append<&Request::Fatbinary>},
   {"-Xarchive --archive-options", Value, append<&Request::Archiver>},

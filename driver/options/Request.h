@@ -48,6 +48,9 @@ struct Input {
 struct Request {
   /// Whose behaviour holds where the two differ.
   Dialect Defaults = Dialect::Nvcc;
+  /// Whether the line says so itself. Otherwise a line with no CUDA file may as
+  /// well have been written for g++.
+  bool MeantForNvcc = false;
   Goal Wanted = Goal::Link;
   Side Sides = Side::Both;
 
@@ -116,6 +119,8 @@ struct Request {
   bool EmbedSource = false;
   bool PrintOnly = false;
   bool Verbose = false;
+  /// Whether some of the line came from CF_FLAGS and its kin.
+  bool UsesEnvironment = false;
 
   Arguments Warnings;
 };

@@ -1,6 +1,7 @@
 // The options that clang and nvcc share, and clang's general ones
 // whose value or destination the driver has to know.
 
+#include "driver/options/GccFlags.h"
 #include "driver/options/Options.h"
 
 #include <algorithm>
@@ -23,7 +24,10 @@ void forwardJoined(State &S, const Use &U) {
 
 void forwardToLinker(State &S, const Use &U) { S.addLinkerFlags(U.Words); }
 
-void forwardToHost(State &S, const Use &U) { S.Host += U.Words; }
+void forwardToHost(State &S, const Use &U) {
+  const bool IsGccs = S.Defaults == Dialect::Nvcc && U.Words.size() == 1;
+  S.Host += IsGccs ? fromGcc(U.Words[0]) : U.Words;
+}
 
 /// nvcc reads these values as comma lists; clang does not.
 Arguments listItems(const State &S, const Use &U) {
@@ -81,7 +85,7 @@ void setLevel(State &S, const Use &U) {
 void setDebug(State &S, const Use &U) {
   std::string Flag = U.Name == "--debug" ? "-g" : U.Name;
   if (S.Scope != Side::Device)
-    S.Host.push_back(Flag);
+    S.Host += S.Defaults == Dialect::Nvcc ? fromGcc(Flag) : Arguments{Flag};
   if (S.Scope == Side::Host ||
       (S.Scope == Side::Both && S.Defaults == Dialect::Nvcc))
     return;
@@ -114,6 +118,14 @@ void addDependencyFlag(State &S, const Use &U) {
   S.DependencyFlags.push_back(U.Name);
 }
 
+/// `-Wp,-MD,FILE`
+void addPreprocessorDependencies(State &S, const Use &U) {
+  const Arguments Parts = splitCommas(U.Name);
+  S.DependencyFlags.push_back(Parts[1]);
+  if (Parts.size() > 2)
+    S.DependencyFile = Parts[2];
+}
+
 // clang-format off
 constexpr Option SharedTable[] = {
   // What to make.
@@ -135,7 +147,7 @@ constexpr Option SharedTable[] = {
   {"-MT --dependency-target-name", Attached, [](State &S, const Use &U) { S.DependencyTargets += {"-MT", U.Value}; }},
   {"-MQ", Attached, [](State &S, const Use &U) { S.DependencyTargets += {"-MQ", U.Value}; }},
   {"-MJ --serialize-diagnostics", Value, forwardToHost},
-  {"-Wp,-MD,* -Wp,-MMD,*", Flag, forwardToHost},
+  {"-Wp,-MD,* -Wp,-MMD,*", Flag, addPreprocessorDependencies},
 
   // Compiling.
   {"-D --define-macro", Attached, [](State &S, const Use &U) { addMacros(S, U, "-D"); }},
@@ -150,7 +162,7 @@ constexpr Option SharedTable[] = {
   {"-g --debug -g0 -g1 -g2 -g3 -gc* -gd* -gf* -gg* -gl* -gm* -gn* -gp* -gr* -gs* -gz*", Flag, setDebug},
   {"-pg --profile", Flag, [](State &S, const Use &) { S.Host.push_back("-pg"); }},
   {"--coverage -fprofile-* -fcoverage-* -ftest-coverage -fsanitize* -fno-sanitize* -flto* -fno-lto "
-   "-ffat-lto-objects -fno-fat-lto-objects -fstack-* -fcf-protection* -Wa,*", Flag, forwardToHost},
+   "-ffat-lto-objects -fno-fat-lto-objects -fstack-* -fcf-protection* -fopenmp-simd -Wa,*", Flag, forwardToHost},
   {"-Xassembler", Value, forwardToHost},
   {"-mllvm", Value, addLlvmOption},
   {"-Xclang -Xpreprocessor -iquote -idirafter -imacros -include-pch -iprefix -iwithprefix "

@@ -19,11 +19,13 @@ struct CudaUnit {
   std::vector<Arguments> DeviceCommands;
   /// Those commands without the plugin, and with line directives.
   std::vector<Arguments> PlainDeviceCommands;
+  /// For -arch=sm_90a, a device command for sm_90 and that architecture. Its
+  /// PTX is embedded if the source compiles for it.
+  Arguments PortableCommand;
+  Architecture Portable;
   /// The host's command with the plugin, but for `-c -o` and the device code to
   /// embed.
   Arguments HostCommand;
-  /// Flags for one host compilation only: they write the dependency file.
-  Arguments DependencyFlags;
 };
 
 class Backend {
@@ -58,7 +60,7 @@ protected:
 std::unique_ptr<Backend> makeCpuBackend(const Request &R, const Installation &I,
                                         Plan &P);
 
-/// Backend::runtimeFlags, for a link that another program makes.
+/// What a link needs that another program makes.
 Arguments runtimeFlags(const Request &R, const Installation &I);
 
 /// The backend that the request asks for.

@@ -4,9 +4,12 @@
 #include "driver/plan/ClangCommands.h"
 
 #include "driver/plan/NvccMacros.h"
+#include "driver/plan/OpenMp.h"
 #include "support/FileSystem.h"
 
+#include <algorithm>
 #include <cassert>
+#include <sys/stat.h>
 
 namespace cf::driver {
 namespace {
@@ -59,8 +62,7 @@ Arguments commonFlags(const Request &R, const Installation &I,
   Words += {"-isystem", I.LibraryDir + "/include"};
   if (File.isCuda())
     Words += {"-include", I.LibraryDir + "/include/counterflow/prelude.h"};
-  if (!I.OpenMpHeader.empty())
-    Words.push_back("-D__CF_OPENMP_HEADER=<" + I.OpenMpHeader + ">");
+  Words += openMpHeaderFlags(R, I);
   Words += nvccMacros(R, I, File);
   Words += R.Common;
   if (File.Language == "c")
@@ -137,9 +139,10 @@ Arguments pluginFlags(const Request &R, const Installation &I,
     Words += {"-mllvm", "-cf-nvcc"};
   if (R.Relocatable)
     Words += {"-mllvm", "-cf-relocatable"};
+  Words += {"-mllvm", "-cf-unit=" + Unit};
   if (R.Plain)
     return Words += {"-mllvm", "-cf-plain"};
-  Words += {"-mllvm", "-cf-unit=" + Unit, "-D__COUNTERFLOW__"};
+  Words.push_back("-D__COUNTERFLOW__");
   if (!R.Cpu)
     Words += {"-mllvm",
               "-cf-shared-runtime=" + I.LibraryDir + "/libcounterflow_rt.so"};
@@ -155,17 +158,56 @@ Arguments pluginFlags(const Request &R, const Installation &I,
   return Words;
 }
 
+bool isRegularFile(const std::string &Path) {
+  struct stat Status = {};
+  return stat(Path.c_str(), &Status) == 0 && S_ISREG(Status.st_mode);
+}
+
 /// Tells files apart that have one name, and builds of one file that differ.
+/// With -ffile-prefix-map it does not depend on where the sources lie.
 std::string unitId(const Request &R, const Input &File) {
-  const Arguments Identity = concat({{realPath(File.Text)},
-                                     R.Common,
-                                     R.Cxx,
-                                     R.Cuda,
-                                     R.Device,
-                                     precisionFlags(R),
-                                     {R.DeviceLevel}});
-  return fmt::format("{:016x}",
-                     std::hash<std::string>()(quoteForShell(Identity)));
+  // One line may find other headers in another folder.
+  Arguments Identity = concat({{realPath(File.Text), realPath(".")},
+                               R.Common,
+                               R.Cxx,
+                               R.Cuda,
+                               R.Device,
+                               precisionFlags(R),
+                               {R.DeviceLevel}});
+  bool IsMapped = false;
+  for (const std::string &Flag : R.Common) {
+    const std::vector<std::string_view> Parts = split(Flag, '=');
+    if (Parts.size() != 3 || Parts[1].empty() ||
+        !isAmong(Parts[0], "-ffile-prefix-map -fdebug-prefix-map"))
+      continue;
+    IsMapped = true;
+    for (std::string &Word : Identity)
+      if (const size_t At = Word.find(Parts[1]); At != std::string::npos)
+        Word.replace(At, Parts[1].size(), Parts[2]);
+  }
+  // Two folders may have been mapped to one name, and a script may write one
+  // file several times. A pipe cannot be read twice.
+  if ((IsMapped || R.Relocatable) && isRegularFile(File.Text))
+    Identity.push_back(readFile(File.Text));
+  return fmt::format("{:016x}", std::hash<std::string>()(join(Identity, "\n")));
+}
+
+/// nvcc's -arch=sm_90a also asks for the PTX of sm_90, since no later GPU runs
+/// that of sm_90a.
+std::optional<Architecture>
+portableArchitecture(const Request &R, const std::vector<DeviceImage> &Images) {
+  if (!isAmong(R.GpuArchitecture, "sm_* compute_*") || !R.GpuCode.empty() ||
+      !R.EmbedPtx)
+    return std::nullopt;
+  const Architecture Asked = Architecture::parse(R.GpuArchitecture);
+  const Architecture Plain{Asked.Number};
+  const bool IsThere =
+      std::ranges::any_of(Images, [&](const DeviceImage &Image) {
+        return Image.Ptx == Plain && Image.EmbedPtx;
+      });
+  const bool IsKept = std::ranges::count(Images, Asked, &DeviceImage::Ptx) != 0;
+  return Asked != Plain && IsKept && !IsThere ? std::optional(Plain)
+                                              : std::nullopt;
 }
 
 /// clang has no names for families; the plugin makes up for that.
@@ -187,6 +229,7 @@ Arguments cudaFlags(const Request &R, const Installation &I,
   Arguments List;
   for (const DeviceImage &Image : Images)
     List.push_back(std::to_string(Image.Ptx.Number * 10));
+  List.erase(std::unique(List.begin(), List.end()), List.end());
   Arguments Words = {"--cuda-path=" + I.Cuda.Root,
                      "-Wno-unknown-cuda-version",
                      "--no-offload-new-driver",
@@ -219,12 +262,16 @@ Arguments bareClang(const Installation &I) {
   return concat({{I.Clang, "-Qunused-arguments"}, I.ClangFlags});
 }
 
+Arguments cpuLinkFlags() {
+  return {"-gdwarf-4", "-gline-tables-only", "-ffunction-sections",
+          "-fdata-sections"};
+}
+
 Arguments hostFileCommand(const Request &R, const Installation &I,
                           const Input &File) {
   Arguments Words = commonFlags(R, I, File);
-  // So that the linker can say where a call is that only a GPU could serve.
   if (R.Cpu && isAmong(File.Language, "c c++"))
-    Words += {"-gdwarf-4", "-gline-tables-only"};
+    Words += cpuLinkFlags();
   return concat({Words, R.Host, {"-x", File.Language, File.Text}});
 }
 
@@ -242,27 +289,42 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
   const Arguments Plugin = pluginFlags(R, I, Unit.Id);
   const Arguments Source = {"-x", "cuda", File.Text};
 
+  const auto DeviceFlags = [&](Architecture Ptx) {
+    return concat({Shared,
+                   {"--cuda-device-only", "-O" + R.DeviceLevel},
+                   architectureFlags(Ptx),
+                   nvccDeviceMacros(R, I, Ptx),
+                   precisionFlags(R),
+                   debugFlags(R),
+                   R.Device});
+  };
+  const auto DeviceCommand = [&](Architecture Ptx) {
+    Arguments Words = concat(
+        {DeviceFlags(Ptx), Plugin, nvccCodeFlags(R, I), listingFlags(R)});
+    if (Ptx.Suffix == 'f')
+      Words += {"-mllvm", "-cf-family"};
+    return Words += Source;
+  };
   for (const DeviceImage &Image : Images) {
-    const Arguments Stage = {"--cuda-device-only", "-O" + R.DeviceLevel};
-    const Arguments Words =
-        concat({Shared, Stage, architectureFlags(Image.Ptx),
-                nvccDeviceMacros(R, I, Image.Ptx), precisionFlags(R),
-                debugFlags(R), R.Device});
-    Unit.PlainDeviceCommands.push_back(concat(
-        {Words, {"-gline-directives-only", "-D__COUNTERFLOW__"}, Source}));
-    const Arguments Family = Image.Ptx.Suffix == 'f'
-                                 ? Arguments{"-mllvm", "-cf-family"}
-                                 : Arguments{};
-    Unit.DeviceCommands.push_back(concat(
-        {Words, Plugin, Family, nvccCodeFlags(R, I), listingFlags(R), Source}));
+    Unit.PlainDeviceCommands.push_back(
+        concat({DeviceFlags(Image.Ptx),
+                {"-gline-directives-only", "-D__COUNTERFLOW__"},
+                Source}));
+    Unit.DeviceCommands.push_back(DeviceCommand(Image.Ptx));
+  }
+  if (const std::optional<Architecture> Ptx = portableArchitecture(R, Images)) {
+    Unit.Portable = *Ptx;
+    Unit.PortableCommand = DeviceCommand(*Ptx);
   }
 
   Unit.HostCommand = concat(
       {Shared, {"--cuda-host-only"}, architectureFlags(Images.back().Ptx)});
   // Asking for remarks, of no pass, gives the host pass source positions, and
   // puts nothing into the object.
-  Unit.HostCommand += R.Plain ? concat({R.Host, Source})
-                              : concat({{"-Rpass=^$"}, R.Host, Plugin, Source});
+  if (!R.Plain)
+    Unit.HostCommand.push_back("-Rpass=^$");
+  Unit.HostCommand += concat(
+      {R.Host, R.Plain && !R.Relocatable ? Arguments{} : Plugin, Source});
   return Unit;
 }
 

@@ -9,6 +9,10 @@ namespace cf::driver {
 /// clang, with nothing of the request's.
 Arguments bareClang(const Installation &I);
 
+/// For host code under --cf-cpu. With these the linker drops a call that only a
+/// GPU could serve if nothing reaches it, and otherwise says where it is.
+Arguments cpuLinkFlags();
+
 /// A command for a file that is not CUDA, but for the action and the output.
 Arguments hostFileCommand(const Request &R, const Installation &I,
                           const Input &File);

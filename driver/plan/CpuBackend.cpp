@@ -16,7 +16,8 @@ namespace cf::driver {
 namespace {
 
 /// These need NVIDIA's driver. Build files name them whether or not the program
-/// calls them, so they are left out, and a call is an undefined reference.
+/// calls them, so they are left out, and a call that can be reached is an
+/// undefined reference.
 bool isGpuLibrary(const std::string &Word) {
   std::string Name;
   if (Word.starts_with("-l") && !Word.starts_with("-l:"))
@@ -41,10 +42,10 @@ public:
                const std::string &Output) override {
     Arguments Lowering = {"-mllvm", "-cf-cpu", "-fno-lto"};
 
-    // With line tables, the linker says where a call that we lack is. The
-    // user's own flags follow, and so prevail.
-    Arguments Host = concat({Unit.HostCommand, Lowering, Unit.DependencyFlags});
-    Host.insert(Host.begin() + 1, {"-gdwarf-4", "-gline-tables-only"});
+    // The user's own flags follow, and so prevail.
+    Arguments Host = concat({Unit.HostCommand, Lowering});
+    const Arguments ForLinker = cpuLinkFlags();
+    Host.insert(Host.begin() + 1, ForLinker.begin(), ForLinker.end());
     Host += {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"};
     if (Action != "-c" || std::ranges::count(Host, "-emit-llvm"))
       return P.add(Host += {Action, "-o", Output});
@@ -66,7 +67,7 @@ public:
   }
 
   Arguments prepareLink(const Arguments &Inputs) override {
-    Arguments Kept = Inputs;
+    Arguments Kept = concat({{"-Wl,--gc-sections"}, Inputs});
     std::erase_if(Kept, isGpuLibrary);
     return Kept;
   }

@@ -1,5 +1,6 @@
 #include "driver/plan/GpuBackend.h"
 
+#include "abi/CacheMode.h"
 #include "driver/plan/ClangCommands.h"
 
 #include <algorithm>
@@ -23,7 +24,8 @@ Arguments ptxasFlags(const Request &R) {
     Words.push_back("-lineinfo");
   if (R.Relocatable)
     Words.push_back("-c");
-  if (!R.FuseMultiplyAdd.value_or(true))
+  if (!R.FuseMultiplyAdd.value_or(true) &&
+      join(R.Ptxas, " ").find("-fmad") == std::string::npos)
     Words += {"--fmad", "false"};
   // ptxas warns of a level that is given twice.
   if (std::ranges::any_of(R.Ptxas, [](const std::string &Word) {
@@ -33,6 +35,34 @@ Arguments ptxasFlags(const Request &R) {
   return Words += R.Ptxas;
 }
 
+/// The flags with which the CUDA driver is to assemble embedded PTX. Its linker
+/// needs to know if that is not a whole program.
+Arguments driverFlags(const Request &R) {
+  if (R.Defaults != Dialect::Nvcc)
+    return R.Relocatable ? Arguments{"--compile-only"} : Arguments{};
+  Arguments Words;
+  for (const std::string &Word : ptxasFlags(R)) {
+    // The defaults, and what is about messages, which would cover the twins.
+    if (isAmong(Word, "-m64 -O3 -lineinfo -v --verbose -Werror "
+                      "--warning-as-error -warn-* --warn-*"))
+      continue;
+    if (!Words.empty() && Words.back() == "--maxrregcount")
+      Words.back() = "-maxrregcount=" + Word;
+    else
+      Words.push_back(Word == "-c" ? "--compile-only" : Word);
+  }
+  return Words;
+}
+
+bool bypassesL1(const Request &R) {
+  const std::string Flags = join(R.Ptxas, "=");
+  return std::ranges::any_of(
+      split("lcm=cg lcm=cv load-cache=cg load-cache=cv", ' '),
+      [&](std::string_view Flag) {
+        return Flags.find(Flag) != std::string::npos;
+      });
+}
+
 std::string imageFlag(const std::string &Kind, Architecture A,
                       const std::string &File) {
   return fmt::format("--image3=kind={},sm={},file={}", Kind, A.version(), File);
@@ -40,18 +70,39 @@ std::string imageFlag(const std::string &Kind, Architecture A,
 
 } // namespace
 
-std::string GpuBackend::makePtx(const CudaUnit &Unit, size_t Image) {
-  std::string Ptx = P.temporary(fmt::format("{}.compute_{}.ptx", Unit.Stem,
-                                            Unit.Images[Image].Ptx.version()));
-  P.add(concat({Unit.DeviceCommands[Image], {"-S", "-o", Ptx}}));
+std::string GpuBackend::makePtx(const CudaUnit &Unit, const Arguments &Command,
+                                Architecture For) {
+  std::string Ptx =
+      P.temporary(fmt::format("{}.compute_{}.ptx", Unit.Stem, For.version()));
+  P.add(concat({Command, {"-S", "-o", Ptx}}));
+  if (!R.Plain && bypassesL1(R))
+    P.afterwards([Ptx, Id = Unit.Id] {
+      writeOutput(Ptx,
+                  fmt::format(".visible .global .b8 {}{};\n",
+                              abi::BypassesL1Prefix, Id),
+                  /*Append=*/true);
+    });
   return Ptx;
+}
+
+std::string GpuBackend::makePortablePtx(const CudaUnit &Unit) {
+  const std::string Ptx = makePtx(Unit, Unit.PortableCommand, Unit.Portable);
+  Command &Compile = P.Commands.back();
+  // For a virtual architecture, ptxas only checks its input.
+  Compile.Check = {ptxas(), "-arch=compute_" + Unit.Portable.version(), Ptx};
+  if (R.Relocatable)
+    Compile.Check.push_back("-c");
+  return Compile.Provides = imageFlag("ptx", Unit.Portable, Ptx);
+}
+
+std::string GpuBackend::ptxas() const {
+  return R.PtxasProgram.empty() ? I.Cuda.tool("ptxas") : R.PtxasProgram;
 }
 
 void GpuBackend::assemble(const CudaUnit &Unit, size_t Image,
                           const std::string &Ptx, Architecture Chip,
                           const std::string &Output) {
-  Arguments Words = {R.PtxasProgram.empty() ? I.Cuda.tool("ptxas")
-                                            : R.PtxasProgram};
+  Arguments Words = {ptxas()};
   Words += ptxasFlags(R);
   Words += {"--gpu-name", Chip.name(), "-o", Output, Ptx};
   P.Commands.push_back({Words, Unit.PlainDeviceCommands[Image]});
@@ -61,19 +112,24 @@ void GpuBackend::makeCubin(const CudaUnit &Unit, const std::string &Output) {
   const DeviceImage &Image = Unit.Images.front();
   if (Image.MachineCode.size() != 1)
     throw Error("a cubin is for one real architecture, such as -arch=sm_80");
-  assemble(Unit, 0, makePtx(Unit, 0), Image.MachineCode.front(), Output);
+  assemble(Unit, 0, makePtx(Unit, Unit.DeviceCommands.front(), Image.Ptx),
+           Image.MachineCode.front(), Output);
 }
 
 void GpuBackend::makeFatbin(const CudaUnit &Unit, const std::string &Output) {
   Arguments Words = {I.Cuda.tool("fatbinary"), "-64", "--create", Output};
   if (R.DeviceDebug == DebugInfo::Full)
     Words.push_back("-g");
-  // The driver's linker needs to know that the PTX is not a whole program.
+  if (const Arguments Flags = driverFlags(R); !Flags.empty())
+    Words.push_back("--cmdline=" + join(Flags, " "));
   if (R.Relocatable)
-    Words += {"--cmdline=--compile-only", "--device-c"};
+    Words.push_back("--device-c");
   for (size_t Index = 0; Index < Unit.Images.size(); ++Index) {
     const DeviceImage &Image = Unit.Images[Index];
-    std::string Ptx = makePtx(Unit, Index);
+    std::string Ptx = makePtx(Unit, Unit.DeviceCommands[Index], Image.Ptx);
+    // It runs beside ptxas. Beside clang it would double the memory.
+    if (!Unit.PortableCommand.empty() && Index + 1 == Unit.Images.size())
+      Words.push_back(makePortablePtx(Unit));
     for (Architecture Chip : Image.MachineCode) {
       std::string Cubin = P.temporary(Unit.Stem + "." + Chip.name() + ".cubin");
       assemble(Unit, Index, Ptx, Chip, Cubin);
@@ -89,7 +145,7 @@ void GpuBackend::compile(const CudaUnit &Unit, const std::string &Action,
                          const std::string &Output) {
   std::string Fatbin = P.temporary(Unit.Stem + ".fatbin");
   makeFatbin(Unit, Fatbin);
-  Arguments Words = concat({Unit.HostCommand, Unit.DependencyFlags});
+  Arguments Words = Unit.HostCommand;
   P.add(Words += {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", Fatbin,
                   Action, "-o", Output});
 

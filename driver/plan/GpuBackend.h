@@ -27,7 +27,11 @@ public:
   void makeFatbin(const CudaUnit &Unit, const std::string &Output);
 
 private:
-  std::string makePtx(const CudaUnit &Unit, size_t Image);
+  std::string makePtx(const CudaUnit &Unit, const Arguments &Command,
+                      Architecture For);
+  /// Returns fatbinary's flag for it.
+  std::string makePortablePtx(const CudaUnit &Unit);
+  std::string ptxas() const;
   void assemble(const CudaUnit &Unit, size_t Image, const std::string &Ptx,
                 Architecture Chip, const std::string &Output);
   void linkDeviceCodeFor(const std::vector<Architecture> &Chips,

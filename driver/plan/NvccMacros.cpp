@@ -1,5 +1,9 @@
 #include "driver/plan/NvccMacros.h"
 
+#include "driver/plan/OpenMp.h"
+
+#include <algorithm>
+
 namespace cf::driver {
 
 Arguments nvccMacros(const Request &R, const Installation &I,
@@ -13,8 +17,14 @@ Arguments nvccMacros(const Request &R, const Installation &I,
                      fmt::format("-D__CUDACC_VER_BUILD__={}", I.Cuda.Build),
                      fmt::format("-D__CUDA_API_VER_MAJOR__={}", Major),
                      fmt::format("-D__CUDA_API_VER_MINOR__={}", Minor)};
-  if (!File.isCuda())
+  // gcc's version of OpenMP, whose library and header the program gets.
+  if (usesOpenMp(R) && !needsLibomp(R, I))
+    Words += {"-U_OPENMP", "-D_OPENMP=201511"};
+  if (!File.isCuda()) {
+    if (R.MeantForNvcc || std::ranges::any_of(R.Inputs, &Input::isCuda))
+      Words.push_back("-D__NVCC__");
     return Words;
+  }
   Words.push_back("-D__NVCC_DIAG_PRAGMA_SUPPORT__");
   if (R.Relocatable)
     Words.push_back("-D__CUDACC_RDC__");

@@ -3,10 +3,15 @@
 
 #include "driver/plan/Plan.h"
 
+#include "driver/plan/CacheStamp.h"
 #include "driver/plan/ClangCommands.h"
+#include "driver/plan/Dependencies.h"
 #include "driver/plan/GpuBackend.h"
+#include "driver/plan/OpenMp.h"
+#include "support/Descriptor.h"
 
 #include <algorithm>
+#include <cstdio>
 
 namespace cf::driver {
 namespace {
@@ -18,10 +23,6 @@ bool isCudaRuntime(const Request &R, const std::string &Word) {
   return isAmong(Word, "-lcudart -lcudart_static -lcudadevrt") ||
          isAmong(fileName(Word),
                  "libcudart.so* libcudart_static.a libcudadevrt.a");
-}
-
-bool isOpenMpFlag(const std::string &Word) {
-  return isAmong(Word, "-fopenmp -fopenmp=libomp -lomp");
 }
 
 class Planner {
@@ -60,22 +61,6 @@ private:
     return R.OutputFolder + "/" + Name;
   }
 
-  /// Names the file and the target outright, since the command that writes
-  /// them may have a temporary output.
-  Arguments dependencyFlags(const std::string &Output) const {
-    if (R.DependencyFlags.empty())
-      return {};
-    Arguments Words = R.DependencyFlags;
-    if (!R.DependencyFile.empty())
-      Words += {"-MF", R.DependencyFile};
-    else if (R.Wanted != Goal::Dependencies)
-      Words +=
-          {"-MF",
-           Output.substr(0, Output.size() - extension(Output).size()) + ".d"};
-    return Words += R.DependencyTargets.empty() ? Arguments{"-MQ", Output}
-                                                : R.DependencyTargets;
-  }
-
   bool emitsIr() const { return std::ranges::count(R.Common, "-emit-llvm"); }
 
   void compileEach() {
@@ -99,9 +84,12 @@ private:
 
   /// -fsyntax-only, -E and -M.
   void inspect(const Input &File) {
-    std::vector<Arguments> Commands = {hostFileCommand(R, I, File)};
+    std::vector<Arguments> All = {hostFileCommand(R, I, File)};
+    std::vector<Arguments> Commands = All;
     if (File.isCuda()) {
-      CudaUnit Unit = describeUnit(R, I, File, Images);
+      const CudaUnit Unit = describeUnit(R, I, File, Images);
+      All = Unit.DeviceCommands;
+      All.push_back(Unit.HostCommand);
       // nvcc's -E shows the device side, and clang's ends with the host's.
       bool Device = R.Sides == Side::Device ||
                     (R.Sides == Side::Both && R.Wanted == Goal::Preprocess &&
@@ -113,15 +101,25 @@ private:
     std::string Object = stem(File.Text) + ".o";
     if (!R.OutputFolder.empty())
       Object = R.OutputFolder + "/" + Object;
-    Commands.back() += dependencyFlags(Object);
+    DependencyFile Rule(R, P, Object);
+    if (R.Sides == Side::Both && !Rule.flags().empty())
+      for (Arguments Words : All)
+        if (Words != Commands.back()) {
+          Rule.watch(Words);
+          P.add(Words += {"-w", "-E", "-o", "/dev/null"});
+        }
+    Commands.back() += Rule.flags();
+
+    std::string Output = R.Wanted == Goal::Preprocess ? R.Output : "";
+    if (!R.PreprocessedSuffix.empty())
+      Output = outputOr(fileName(File.Text) + R.PreprocessedSuffix);
     for (Arguments &Words : Commands) {
       Words.push_back(R.Wanted == Goal::Check ? "-fsyntax-only" : "-E");
-      if (!R.PreprocessedSuffix.empty())
-        Words += {"-o", outputOr(fileName(File.Text) + R.PreprocessedSuffix)};
-      else if (!R.Output.empty() && R.Wanted != Goal::Check)
-        Words += {"-o", R.Output};
-      P.add(Words);
+      P.add(Output.empty() ? Words : Words += {"-o", Output});
     }
+    Rule.finish();
+    if (R.Wanted == Goal::Preprocess && R.PreprocessedSuffix.empty())
+      stampPreprocessed(R, I, P, File, All, Output.empty() ? "-" : Output);
   }
 
   /// -ptx, -cubin, -fatbin and --cuda-device-only.
@@ -133,9 +131,13 @@ private:
     if (R.Wanted == Goal::Fatbin) {
       std::string Output = outputOr(stem(File.Text) + ".fatbin");
       CudaUnit Unit = describeUnit(R, I, File, Images);
-      Unit.DeviceCommands.back() += dependencyFlags(Output);
+      DependencyFile Rule(R, P, Output);
+      for (size_t Index = 0; Index + 1 < Images.size(); ++Index)
+        Rule.watch(Unit.DeviceCommands[Index]);
+      Rule.watch(Unit.PortableCommand);
+      Unit.DeviceCommands.back() += Rule.flags();
       GpuBackend(R, I, P).makeFatbin(Unit, Output);
-      return;
+      return Rule.finish();
     }
     if (Images.size() > 1 && (!R.Output.empty() || R.Sides != Side::Device))
       throw Error("one output cannot hold the code of several architectures");
@@ -147,11 +149,13 @@ private:
       std::string Output = outputOr(stem(File.Text) + Suffix);
       CudaUnit Unit = describeUnit(R, I, File, {Image});
       Arguments &Words = Unit.DeviceCommands.front();
-      Words += dependencyFlags(Output);
+      const DependencyFile Rule(R, P, Output);
+      Words += Rule.flags();
       if (Text || emitsIr())
         P.add(Words += {Text ? "-S" : "-c", "-o", Output});
       else
         GpuBackend(R, I, P).makeCubin(Unit, Output);
+      Rule.finish();
     }
   }
 
@@ -164,25 +168,31 @@ private:
   void compileToFile(const Input &File) {
     bool Text = R.Wanted == Goal::Assembly;
     std::string Output = outputOr(stem(File.Text) + hostSuffix(Text));
-    compile(File, Text ? "-S" : "-c", Output, dependencyFlags(Output));
+    compile(File, Text ? "-S" : "-c", Output, Output);
   }
 
+  /// Made is what a dependency file calls the output.
   void compile(const Input &File, const std::string &Action,
-               const std::string &Output, const Arguments &Dependencies) {
-    Arguments Words;
-    if (File.isCuda()) {
-      CudaUnit Unit = describeUnit(R, I, File, Images);
-      Unit.DependencyFlags = Dependencies;
+               const std::string &Output, const std::string &Made) {
+    DependencyFile Rule(R, P, Made);
+    if (!File.isCuda()) {
+      P.add(concat(
+          {hostFileCommand(R, I, File), Rule.flags(), {Action, "-o", Output}}));
+      return Rule.finish();
+    }
+    CudaUnit Unit = describeUnit(R, I, File, Images);
+    Unit.HostCommand += Rule.flags();
+    if (R.Sides == Side::Both) {
       // Only the host's output can be IR; ptxas needs PTX.
       for (Arguments &Command : Unit.DeviceCommands)
         std::erase(Command, "-emit-llvm");
-      if (R.Sides == Side::Both)
-        return Target->compile(Unit, Action, Output);
-      Words = Unit.HostCommand;
+      std::erase(Unit.PortableCommand, "-emit-llvm");
+      Rule.watchDeviceSide(Unit);
+      Target->compile(Unit, Action, Output);
     } else {
-      Words = hostFileCommand(R, I, File);
+      P.add(Unit.HostCommand += {Action, "-o", Output});
     }
-    P.add(concat({Words, Dependencies, {Action, "-o", Output}}));
+    Rule.finish();
   }
 
   /// The linker's inputs, with an object in the place of each source.
@@ -192,7 +202,7 @@ private:
       if (File.isSource()) {
         std::string Object = stem(File.Text) + ".o";
         Inputs.push_back(P.temporary(Object));
-        compile(File, "-c", Inputs.back(), dependencyFlags(outputOr(Object)));
+        compile(File, "-c", Inputs.back(), outputOr(Object));
       } else if (!isCudaRuntime(R, File.Text)) {
         Inputs.push_back(File.Text);
       }
@@ -245,26 +255,9 @@ private:
       if (Group)
         Words.push_back("-Wl,--end-group");
       Words += Target->runtimeFlags();
-      chooseOpenMp(Words, Inputs);
+      linkOpenMp(R, I, Inputs, Words);
     }
     P.add(Words += {"-o", Output});
-  }
-
-  /// Build files for nvcc name gcc's OpenMP library. Beside LLVM's it would
-  /// answer omp_get_thread_num wrongly, while LLVM's serves gcc's objects too.
-  void chooseOpenMp(Arguments &Words, const Arguments &Inputs) const {
-    bool Asked = std::ranges::any_of(Words, isOpenMpFlag);
-    if (!(Asked && std::ranges::any_of(R.Inputs, &Input::isSource)) &&
-        !I.Survey(Inputs).NeedsLibomp) {
-      std::ranges::replace(Words, std::string("-fopenmp"), "-fopenmp=libgomp");
-      return;
-    }
-    std::erase_if(Words, [](const std::string &Word) {
-      return Word == "-lgomp" || fileName(Word) == "libgomp.so";
-    });
-    Words.push_back("-fopenmp");
-    if (!I.OpenMpLibraryDir.empty())
-      Words.push_back("-L" + I.OpenMpLibraryDir);
   }
 
   const Request &R;
@@ -275,6 +268,27 @@ private:
 };
 
 } // namespace
+
+void Plan::afterwards(const std::function<void()> &Step) {
+  std::function<void()> &All = Commands.back().Afterwards;
+  All = [Earlier = All, Step] {
+    if (Earlier)
+      Earlier();
+    Step();
+  };
+}
+
+void writeOutput(const std::string &Path, std::string_view Text, bool Append) {
+  const bool IsOurs = isAmong(Path, "- /dev/stdout");
+  std::FILE *Out =
+      IsOurs ? stdout : std::fopen(Path.c_str(), Append ? "a" : "w");
+  if (!Out)
+    throwFileError("write", Path);
+  const bool IsWhole =
+      std::fwrite(Text.data(), 1, Text.size(), Out) == Text.size();
+  if ((IsOurs ? std::fflush(Out) : std::fclose(Out)) != 0 || !IsWhole)
+    throwFileError("write", Path);
+}
 
 std::string Plan::temporary(const std::string &Name) {
   // fatbinary's options are comma lists, and link.stub includes files by name.
@@ -297,7 +311,8 @@ std::unique_ptr<Backend> makeBackend(const Request &R, const Installation &I,
 
 Arguments runtimeFlags(const Request &R, const Installation &I) {
   Plan Unused("");
-  return makeBackend(R, I, Unused)->runtimeFlags();
+  return concat(
+      {{I.openMpAdapter()}, makeBackend(R, I, Unused)->runtimeFlags()});
 }
 
 Plan makePlan(const Request &R, const Installation &I,

@@ -14,6 +14,13 @@ struct Command {
   Arguments PlainPtx = {};
   /// The user's own program, whose messages are none of our business.
   bool Foreign = false;
+  /// What the driver itself does to the output, once the command has made it.
+  std::function<void()> Afterwards = {};
+  /// Makes the command optional. It runs beside those that follow, and says
+  /// nothing. If it fails, this word is left out of the command that has it.
+  std::string Provides = {};
+  /// An optional command has also failed if this one then does.
+  Arguments Check = {};
 };
 
 class Plan {
@@ -22,6 +29,9 @@ public:
       : TemporaryDir(std::move(TemporaryDir)) {}
 
   void add(Arguments Words) { Commands.push_back({std::move(Words)}); }
+
+  /// Adds to the Afterwards of the last command.
+  void afterwards(const std::function<void()> &Step);
 
   /// A path for an intermediate file: Name, numbered if that is taken.
   std::string temporary(const std::string &Name);
@@ -39,6 +49,10 @@ private:
   std::string TemporaryDir;
   Arguments Taken;
 };
+
+/// For a Command's Afterwards. Path may be a device, or `-` for standard
+/// output.
+void writeOutput(const std::string &Path, std::string_view Text, bool Append);
 
 /// What the request's architectures come to with this toolkit: at least one
 /// image, oldest first. Adds at most one warning.

@@ -8,6 +8,7 @@ cf_add_library(cf_driver_run
     CpuHints.cpp
     Execute.cpp
     Hints.cpp
+    OptionalCommand.cpp
     PtxasErrors.cpp
     TwinMessages.cpp
     TwinTuning.cpp)

@@ -89,9 +89,11 @@ findMissingCalls(std::string_view Messages) {
 
 bool missesCudaCall(std::string_view Messages, const std::string &IncludeDir) {
   const auto Calls = findMissingCalls(Messages);
+  if (Calls.empty())
+    return false;
   for (const std::string &Header : namesIn(IncludeDir)) {
     const std::string Path = IncludeDir + "/" + Header;
-    if (Calls.empty() || !Header.ends_with(".h") || !exists(Path))
+    if (!Header.ends_with(".h") || !exists(Path))
       continue;
     const std::string Text = readFile(Path);
     for (const auto &[Part, Functions] : Calls)

@@ -2,6 +2,7 @@
 
 #include "driver/nvcc/Remedies.h"
 #include "driver/run/Hints.h"
+#include "driver/run/OptionalCommand.h"
 #include "driver/run/PtxasErrors.h"
 #include "driver/run/TwinMessages.h"
 #include "driver/run/TwinTuning.h"
@@ -182,11 +183,17 @@ int execute(Plan &P, const Request &R, const Installation &I) {
   requireOurFiles(P, I);
   for (const std::string &Path : P.StaleFiles)
     unlink(Path.c_str());
-  for (const Command &C : P.Commands) {
+  OptionalCommand Beside;
+  for (Command &C : P.Commands) {
+    Beside.settle(C.Words);
     if (R.Verbose)
       std::fprintf(stderr, "#$ %s\n", quoteForShell(C.Words).c_str());
-    if (int Status = run(C, P, I))
+    if (!C.Provides.empty())
+      Beside.start(C);
+    else if (int Status = run(C, P, I))
       return Status;
+    else if (C.Afterwards)
+      C.Afterwards();
   }
   return 0;
 }

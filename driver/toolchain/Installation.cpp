@@ -79,16 +79,31 @@ Arguments hostCompilerFlags(const std::string &Named) {
   return {"--gcc-install-dir=" + realPath(Folder)};
 }
 
-/// Debian lets only one LLVM at a time install OpenMP. Any of them will do.
-void borrowOpenMp(Installation &I) {
+std::string firstMatch(const std::string &Pattern) {
   glob_t Found = {};
-  glob("/usr/lib/llvm-*/lib/clang/*/include/omp.h", 0, nullptr, &Found);
-  if (Found.gl_pathc > 0 && I.Clang.starts_with("/usr/")) {
-    std::string Header = Found.gl_pathv[0];
-    I.OpenMpHeader = Header;
-    I.OpenMpLibraryDir = Header.substr(0, Header.find("/clang/"));
-  }
+  glob(Pattern.c_str(), 0, nullptr, &Found);
+  std::string Path = Found.gl_pathc > 0 ? Found.gl_pathv[0] : "";
   globfree(&Found);
+  return Path;
+}
+
+void findOpenMp(Installation &I) {
+  // The gcc of -ccbin, that of conda's environment, or the system's.
+  Arguments Folders = {parentFolder(parentFolder(I.Clang)) +
+                           "/lib/gcc/" COUNTERFLOW_PROCESSOR "*/*",
+                       "/usr/lib*/gcc/" COUNTERFLOW_PROCESSOR "*/*"};
+  for (const std::string &Flag : I.ClangFlags)
+    Folders.insert(Folders.begin(), Flag.substr(Flag.find('=') + 1));
+  for (const std::string &Folder : Folders)
+    if (I.GompHeader.empty())
+      I.GompHeader = firstMatch(Folder + "/include/omp.h");
+
+  // Debian lets only one LLVM at a time install OpenMP. Any of them will do.
+  if (I.Clang.starts_with("/usr/")) {
+    I.OpenMpHeader = firstMatch("/usr/lib/llvm-*/lib/clang/*/include/omp.h");
+    I.OpenMpLibraryDir =
+        I.OpenMpHeader.substr(0, I.OpenMpHeader.find("/clang/"));
+  }
 }
 
 } // namespace
@@ -157,7 +172,7 @@ Installation findInstallation(const Request &R) {
   Installation I = findOurFiles();
   I.Clang = findClang();
   I.ClangFlags = hostCompilerFlags(R.HostCompiler);
-  borrowOpenMp(I);
+  findOpenMp(I);
   // conda's ar lies beside its clang, which need not be on PATH.
   if (std::string Beside = parentFolder(I.Clang) + "/ar"; exists(Beside))
     I.Archiver = Beside;

@@ -54,6 +54,8 @@ struct Installation {
   /// Another LLVM's omp.h and the folder of its libomp, if this clang has none.
   std::string OpenMpHeader;
   std::string OpenMpLibraryDir;
+  /// gcc's omp.h, if there is one.
+  std::string GompHeader;
   Toolkit Cuda;
   std::string Archiver = "ar";
 
@@ -62,6 +64,9 @@ struct Installation {
   std::function<LinkSurvey(const Arguments &)> Survey;
 
   std::string plugin() const { return LibraryDir + "/CounterflowPasses.so"; }
+  std::string openMpAdapter() const {
+    return LibraryDir + "/libcounterflow_omp.a";
+  }
 };
 
 /// Asks NVIDIA's driver, if there is one.

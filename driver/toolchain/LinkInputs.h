@@ -11,7 +11,9 @@ struct LinkSurvey {
   std::vector<Architecture> UnlinkedChips;
   /// Whether any kernels were compiled with --cf-cpu.
   bool HasCpuKernels = false;
-  /// Whether any object has OpenMP code from clang, which libgomp cannot run.
+  /// Whether any object has OpenMP code from clang.
+  bool HasClangOpenMp = false;
+  /// Whether a shared library loads LLVM's libomp, or an object has its types.
   bool NeedsLibomp = false;
 };
 

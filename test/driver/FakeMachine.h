@@ -18,6 +18,7 @@ inline Installation fakeMachine(unsigned CudaVersion = 13000,
   I.LibraryDir = "/cf/lib";
   I.Clang = "/llvm/bin/clang++";
   I.Cuda = {"/cuda", "/cuda/include", "/cuda/lib", CudaVersion};
+  I.GompHeader = "/gcc/include/omp.h";
   I.LocalChip = [Gpu] { return Gpu; };
   I.Survey = [](const Arguments &Words) {
     LinkSurvey Survey;

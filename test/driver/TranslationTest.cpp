@@ -60,7 +60,10 @@ TEST(Translation, RunsTheRightStages) {
       {"--cuda-host-only -c a.cu", "host"},
       {"-E a.cu", "device"},
       {"-E --cuda-gpu-arch=sm_80 a.cu", "host"},
-      {"-M a.cu", "host"},
+      {"-M a.cu", "device host"},
+      {"-c -arch=sm_90a a.cu", "device " + Cuda},
+      {"-c -gencode arch=compute_90a,code=sm_90a a.cu", Cuda},
+      {"-ptx -arch=sm_90a a.cu", "device"},
       {"-fsyntax-only a.cu", "device host"},
       {"-dc a.cu", Cuda},
       {"-rdc=true a.cu", Cuda + " " + Dlink + " link"},
@@ -157,14 +160,27 @@ constexpr Expectation Expectations[] = {
   {"--cf-arch=sm_90 -arch=all -gencode arch=compute_80,code=sm_80", "host", "-D__CUDA_ARCH_LIST__=900"},
   {"-arch=compute_75 -code=sm_75 --cf-arch sm_80,sm_90", "host", "-D__CUDA_ARCH_LIST__=800,900"},
 
+  // gcc's flags.
+  {"-Xcompiler -fno-tree-pre,-ftree-vectorize", "host", "!-fno-tree-pre"},
+  {"-Xcompiler -fno-tree-pre,-ftree-vectorize", "host", "-ftree-vectorize"},
+  {"-Xcompiler -fno-such-flag", "host", "-fno-such-flag"}, {"-Xcompiler -flto-partition=one", "host", "!-flto-partition=one"},
+  {"-Xcompiler -fconstexpr-ops-limit=99", "device", "-fconstexpr-steps=99"},
+  {"-Xcompiler -Wall", "device", "!-Wall"}, {"-Xcompiler -Wno-unused", "device", "-Wno-unused"},
+  {"-Xcompiler -mcmodel=large", "device", "!-mcmodel=large"},
+
+  // What the CUDA driver is to assemble PTX with.
+  {"-dc -maxrregcount 40 -Xptxas -v,-O1", "fatbinary", "'--cmdline=--compile-only -maxrregcount=40 -O1'"},
+  {"-Xptxas --fmad=false", "device", "-ffp-contract=off"},
+
   // Outputs and dependency files.
   {"", "link", "-o a.out"}, {"-c", "host", "-c -o a.o"}, {"-c -odir d", "host", "-o d/a.o"},
   {"-ptx", "device", "-S -o a.ptx"}, {"-dlink -rdc true", "stub", "-o a_dlink.o"},
   {"--cuda-device-only -S --cuda-gpu-arch=sm_80", "device", "-o a-cuda-nvptx64-nvidia-cuda-sm_80.s"},
-  {"-c -MD -o d/x.o", "host", "-MD -MF d/x.d -MQ d/x.o"}, {"-c -MD", "device", "!-MD"},
+  {"-c -MD -o d/x.o", "host", "-MD -MF d/x.d -MQ d/x.o"}, {"-c -MD", "device", "-MD -MF /t/device.d"},
   {"-c -MMD -MF x.dep -MT t", "host", "-MMD -MF x.dep -MT t"},
   {"-MD -o app", "host", "-MF app.d -MQ app"},
-  {"--generate-dependencies", "host", "-M -MQ a.o"},
+  {"--generate-dependencies", "host", "-M -MF /t/rule.d -MQ a.o"},
+  {"-c -Wp,-MMD,x.dep", "host", "-MMD -MF x.dep"},
   {"-cuda", "host", "-E -o a.cu.cpp.ii"},
   {"d/a.cu", "link", "/t/a.o /t/2-a.o"},
 
@@ -176,7 +192,8 @@ constexpr Expectation Expectations[] = {
   {"-cudart none", "link", "!/cuda/lib/libcudart_static.a"}, {"-cudart none -lcudart", "link", "-lcudart"},
   {"-lfoo,bar -L=x", "link", "-Wl,--start-group -lfoo -lbar -Lx /t/a.o -Wl,--end-group"},
   {"--cuda-gpu-arch=sm_80", "link", "!-Wl,--start-group"},
-  {"-Xcompiler -fopenmp -lgomp", "link", "!-lgomp"}, {"-lgomp", "link", "-lgomp"},
+  {"-Xcompiler -fopenmp", "link", "/cf/lib/libcounterflow_omp.a -fopenmp=libgomp"}, {"-lgomp", "link", "-lgomp"},
+  {"-Xcompiler -fopenmp -lgomp -lomp", "link", "!-lgomp"}, {"-fopenmp -lgomp --cuda-gpu-arch=sm_80", "link", "!-lgomp"},
   {"-shared", "link", "-shared"}, {"-r", "link", "!/cuda/lib/libcudart_static.a"},
   {"-rdc=true -arch=sm_90 -Wl,-z,now -lx", "nvlink", "-lx /t/a.o -L/cuda/lib -lcudadevrt"},
   {"-dc", "ptxas", "-c"}, {"rdc.o", "nvlink", "--arch=sm_86"},
@@ -251,6 +268,8 @@ TEST(Translation, GivesEachFileAndFlagSetItsOwnUnit) {
   EXPECT_NE(Units[0], Units[2]);
   EXPECT_EQ(Units[0], unitsOf("-c a.cu -o b.o")[0]);
   EXPECT_NE(Units[0], unitsOf("a.cu -DDOUBLE")[0]);
+  EXPECT_EQ(unitsOf("/x/a.cu -I/x/h -ffile-prefix-map=/x=.")[0],
+            unitsOf("/y/a.cu -I/y/h -ffile-prefix-map=/y=.")[0]);
 }
 
 } // namespace

@@ -26,6 +26,8 @@
 // nvcc knows `#pragma nv_diag_suppress`, and takes `#pragma unroll` as a wish.
 #pragma clang diagnostic ignored "-Wunknown-pragmas"
 #pragma clang diagnostic ignored "-Wpass-failed"
+// It takes __host__ and __device__ on a deduction guide.
+#pragma clang diagnostic ignored "-Wdeprecated-attributes"
 #endif
 
 // clang has declared all that this header does, and some of it otherwise.

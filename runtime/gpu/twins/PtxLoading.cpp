@@ -52,7 +52,7 @@ CUresult loadWithoutYields(CUmodule &Module, const rewrite::TwinText &Text,
 
 } // namespace
 
-CUmodule loadTwin(const rewrite::TwinText &Text) {
+CUmodule loadTwin(const rewrite::TwinText &Text, bool BypassesL1) {
   if (!driver().cuModuleLoadDataEx || (Text.MayYield && !driver().cuLinkCreate))
     throw rewrite::NoTwin("the driver cannot compile PTX");
   std::array<char, 512> Errors{};
@@ -68,6 +68,11 @@ CUmodule loadTwin(const rewrite::TwinText &Text) {
     if (const uintptr_t Most = Text.MostRegisters) {
       Options.Names.push_back(CU_JIT_MAX_REGISTERS);
       Options.Values.push_back(reinterpret_cast<void *>(Most));
+    }
+    if (BypassesL1) {
+      Options.Names.push_back(CU_JIT_CACHE_MODE);
+      Options.Values.push_back(
+          reinterpret_cast<void *>(uintptr_t{CU_JIT_CACHE_OPTION_CG}));
     }
     CUmodule Module = nullptr;
     Status = Text.MayYield ? loadWithoutYields(Module, Text, Options)

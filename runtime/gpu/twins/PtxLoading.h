@@ -9,6 +9,6 @@ namespace cf::runtime::gpu {
 
 /// A twin that may yield goes through the driver's linker, which hands out the
 /// machine code. Throws rewrite::NoTwin.
-CUmodule loadTwin(const rewrite::TwinText &Text);
+CUmodule loadTwin(const rewrite::TwinText &Text, bool BypassesL1);
 
 } // namespace cf::runtime::gpu

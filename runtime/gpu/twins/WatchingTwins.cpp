@@ -2,6 +2,7 @@
 
 #include "runtime/gpu/twins/WatchingTwins.h"
 
+#include "abi/CacheMode.h"
 #include "abi/Occupancy.h"
 #include "runtime/gpu/twins/PtxLoading.h"
 
@@ -17,6 +18,14 @@ static constexpr uint32_t RegisterStep = 8;
 static constexpr uint32_t ThreadStep = 4 * WarpLanes;
 /// A kernel with many counters gets fewer shards, to keep its slots this small.
 static constexpr uint32_t MostWatchedWordsInSlot = 8 * 32768;
+
+static bool bypassesL1(const LoadedKernel &Kernel) {
+  const std::string Name = abi::BypassesL1Prefix + Kernel.Unit;
+  CUdeviceptr Address = 0;
+  size_t Bytes = 0;
+  return driver().cuModuleGetGlobal(&Address, &Bytes, Kernel.Module,
+                                    Name.c_str()) == CUDA_SUCCESS;
+}
 
 abi::LaunchArgs WatchingTwin::layOut(const Launch &L,
                                      bool /*IsInGraph*/) const {
@@ -54,7 +63,7 @@ void WatchingTwins::compile(WatchingTwin &Twin, uint32_t MostRegisters) const {
       {Config.Addresses, Config.Addresses || Config.Traces, Config.Mode,
        generationOf(currentDevice()), MostRegisters},
       *Symbols);
-  CUmodule Module = loadTwin(Text);
+  CUmodule Module = loadTwin(Text, bypassesL1(Kernel));
   Twin.Code = DeviceFunction::load(Module, Text.EntryName);
   Kernel.addTwin(Twin.Code);
   Kernel.copyAttributes();

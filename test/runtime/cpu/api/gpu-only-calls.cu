@@ -1,12 +1,13 @@
 // A call that needs a GPU is an error of the link, in a program or a library,
 // with its line and the part of CUDA that it belongs to. Naming a library that
-// the program does not call is harmless.
+// no reachable code calls is harmless.
 
 // RUN: %clang_cf --cf-cpu -fPIC -c %s -o %t.o
 // RUN: not %clang_cf --cf-cpu %t.o -lcuda -lcublas -o %t 2>&1 | FileCheck %s
 // RUN: not %clang_cf --cf-cpu -shared %t.o -lcuda -o %t.so 2>&1 | FileCheck %s
 
-// RUN: echo 'int main() {}' > %t.cpp
+// RUN: echo 'extern "C" int cublasInit();' > %t.cpp
+// RUN: echo 'int unreached() { return cublasInit(); } int main() {}' >> %t.cpp
 // RUN: %clang_cf --cf-cpu %t.cpp -lcudart -lcuda -lcublas -lcufft_static -o %t
 // RUN: llvm-readelf -d %t | FileCheck %s --check-prefix=NEEDS
 // NEEDS-NOT: libcu

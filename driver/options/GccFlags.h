@@ -1,0 +1,17 @@
+// The flags of nvcc's host compiler, gcc, where clang's differ.
+
+#pragma once
+
+#include "driver/options/Arguments.h"
+
+namespace cf::driver {
+
+/// What clang gets in the place of Flag: mostly Flag itself, and nothing for
+/// one that only tunes gcc.
+Arguments fromGcc(const std::string &Flag);
+
+/// Whether a flag for the host changes the macros, headers or types that a file
+/// sees. nvcc has the host's compiler preprocess the device side too.
+bool changesSource(std::string_view Flag);
+
+} // namespace cf::driver
