@@ -240,4 +240,14 @@ bool expandCopies(Function &F) {
   return Changed;
 }
 
+bool alignLocalArrays(Function &F) {
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Array = dyn_cast<AllocaInst>(&I))
+      if (std::optional<TypeSize> Bytes =
+              Array->getAllocationSize(F.getDataLayout());
+          Bytes && *Bytes >= 2 * WidestAccess)
+        Array->setAlignment(std::max(Array->getAlign(), Align(WidestAccess)));
+  return true;
+}
+
 } // namespace cf::passes::nvcc

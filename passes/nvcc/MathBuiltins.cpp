@@ -97,9 +97,10 @@ Function *findIn(Module &Library, StringRef Name, const Instruction &I) {
 void linkMathBuiltins(Module &M, StringRef Libdevice) {
   SmallVector<std::pair<Instruction *, std::string>> Calls;
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (std::string Name = libraryNameOf(I); !Name.empty())
-        Calls.emplace_back(&I, std::move(Name));
+    if (!F.getName().starts_with("__nv_"))
+      for (Instruction &I : instructions(F))
+        if (std::string Name = libraryNameOf(I); !Name.empty())
+          Calls.emplace_back(&I, std::move(Name));
   if (Calls.empty())
     return;
 

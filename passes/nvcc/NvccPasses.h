@@ -33,6 +33,7 @@ unsigned sizeOf(const llvm::Instruction &I);
 // Aggregates.cpp
 bool copyLocalsAsVectors(llvm::Function &F);
 bool expandCopies(llvm::Function &F);
+bool alignLocalArrays(llvm::Function &F);
 
 // Unrolling.cpp
 bool requestFullUnrolling(llvm::Loop &L, llvm::ScalarEvolution &Evolution);

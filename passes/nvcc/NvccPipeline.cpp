@@ -5,7 +5,6 @@
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
-#include "llvm/Transforms/Scalar/InferAddressSpaces.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 
 using namespace llvm;
@@ -105,14 +104,20 @@ void registerPasses(PassBuilder &Builder) {
             Passes, "sroa,instcombine<no-verify-fixpoint>,loop(loop-rotate)"));
         Passes.addPass(OnFunction{{}, unrollPartly});
       });
-  Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
-                                             OptimizationLevel Level,
-                                             ThinOrFullLTOPhase) {
+  Builder.registerOptimizerLastEPCallback([&Builder](ModulePassManager &Passes,
+                                                     OptimizationLevel Level,
+                                                     ThinOrFullLTOPhase) {
     Passes.addPass(OnModule{{}, relaxLegacyAtomics});
-    if (Level == OptimizationLevel::O0 || options::Relocatable)
+    if (Level == OptimizationLevel::O0)
       return;
-    Passes.addPass(createModuleToFunctionPassAdaptor(InferAddressSpacesPass()));
-    Passes.addPass(OnModule{{}, markGlobalPointers});
+    // The back end joins neighbouring accesses by their alignment, which a
+    // generic address hides.
+    Passes.addPass(
+        createModuleToFunctionPassAdaptor(onFunction<alignLocalArrays>()));
+    cantFail(Builder.parsePassPipeline(
+        Passes, "function(infer-address-spaces,infer-alignment)"));
+    if (!options::Relocatable)
+      Passes.addPass(OnModule{{}, markGlobalPointers});
   });
 }
 

@@ -11,7 +11,7 @@
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -103,9 +103,27 @@ template <class Test> bool anyInstructionOf(const Loop &L, const Test &Holds) {
                 [&](const BasicBlock *Block) { return any_of(*Block, Holds); });
 }
 
+/// As `i += blockDim.x` does. Finding the trips of such a loop takes a
+/// division, and it mostly has few.
+bool stepsByUnsignedVariable(const Loop &L, ScalarEvolution &Evolution) {
+  ICmpInst *Test = L.getLatchCmpInst();
+  return Test && any_of(Test->operand_values(), [&](Value *Side) {
+           while (const auto *Cast = dyn_cast<CastInst>(Side))
+             Side = Cast->getOperand(0);
+           const auto *Step = dyn_cast<AddOperator>(Side);
+           if (!Step || Step->hasNoSignedWrap())
+             return false;
+           const auto *Index =
+               dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Side));
+           return Index &&
+                  !isa<SCEVConstant>(Index->getStepRecurrence(Evolution));
+         });
+}
+
 /// How many copies of its body a loop without `#pragma unroll N` gets.
 unsigned copiesFor(const Loop &L, ScalarEvolution &Evolution) {
-  if (!L.isInnermost() || anyInstructionOf(L, isRealCall))
+  if (!L.isInnermost() || anyInstructionOf(L, isRealCall) ||
+      stepsByUnsignedVariable(L, Evolution))
     return 1;
   const unsigned Trips = knownTripsOf(L, Evolution);
   const unsigned AtMost = Evolution.getSmallConstantMaxTripCount(&L);

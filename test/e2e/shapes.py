@@ -15,24 +15,27 @@ class Shape(NamedTuple):
     plain: Program
     # The files, beyond the PTX, that a recording depends on.
     sources: list
-    # Whether it is compiled for an older GPU, and so has no recording.
-    older_gpu: bool
+    # Whether it has no recording: it is for an older GPU, or its PTX changes with the plugin.
+    gpu_only: bool
 
 
 SHAPES = {}
 
 
-def add(name, source, level, arch=None, generate=None, settled=False):
-    case = "-".join(filter(None, [name, level, arch]))
+def add(name, source, level, arch=None, generate=None, settled=False, like_nvcc=False):
+    case = "-".join(filter(None, [name, level, arch, like_nvcc and "nvcc"]))
     flags = f"-{level} -I{HERE}" + (f" --cuda-gpu-arch={arch}" if arch else "")
+    flags += " --cf-defaults=nvcc" if like_nvcc else ""
     first = [f"{{python}} {HERE}/generate.py {generate} {source}"] if generate else []
     path = source if generate else HERE / source
     program = Program(
         case, steps=[*first, f"{{cf}} {flags} -c {path} -o main.o", f"{{cf}} main.o -o {case}"]
     )
-    plain = reference(f"plain-{case}", path, f"-{level} -I{HERE}", arch or "{arch}", first, settled)
+    plain = reference(
+        f"plain-{case}", path, f"-{level} -I{HERE}", arch or "{arch}", first, settled, like_nvcc
+    )
     sources = [HERE / "Shapes.h"] + ([] if generate else [HERE / source])
-    SHAPES[case] = Shape(program, plain, sources, older_gpu=bool(arch))
+    SHAPES[case] = Shape(program, plain, sources, gpu_only=bool(arch) or like_nvcc)
 
 
 for seed, level in enumerate(["O0", "O2", "O3"]):
@@ -47,3 +50,7 @@ add("control", "Control.cu", "O3", arch="sm_70")
 add("lowering", "Lowering.cu", "O3", arch="sm_70")
 add("ways", "Ways.cu", "O2", arch="sm_70")
 add("huge", "Huge.cu", "O2", arch="sm_70", generate="huge 0 150")
+add("loops", "Loops.cu", "O3", like_nvcc=True)
+add("lowering", "Lowering.cu", "O3", like_nvcc=True)
+add("calls", "Calls.cu", "O3", like_nvcc=True)
+add("random", "Random.cu", "O3", generate="random 3 8", like_nvcc=True)

@@ -107,8 +107,8 @@ def check_against_recording(rows, runs):
 @pytest.mark.parametrize(
     "program, plain, sources",
     [
-        pytest.param(program, plain, sources, id=case, marks=[pytest.mark.gpu] if older_gpu else [])
-        for case, (program, plain, sources, older_gpu) in SHAPES.items()
+        pytest.param(program, plain, sources, id=case, marks=[pytest.mark.gpu] if gpu_only else [])
+        for case, (program, plain, sources, gpu_only) in SHAPES.items()
     ],
 )
 def test_matches_the_oracle(t, program, plain, sources):
@@ -139,7 +139,7 @@ def test_matches_the_oracle(t, program, plain, sources):
     [
         pytest.param(shape.plain, shape.sources, id=case)
         for case, shape in SHAPES.items()
-        if not shape.older_gpu
+        if not shape.gpu_only
     ],
 )
 @pytest.mark.gpu

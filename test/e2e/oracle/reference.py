@@ -12,10 +12,11 @@ RECORDINGS = HERE.parent / "recordings"
 SAMPLING_MODES = (0, 1, 2)
 
 
-def reference(name, source, flags, ptx_arch="{arch}", first=(), settled=False):
+def reference(name, source, flags, ptx_arch="{arch}", first=(), settled=False, like_nvcc=False):
     """A program with plain.ptx and, for a GPU, the plain executable and counted.fatbin.
 
     `settled` is for loops that carry a product, whose rounding even --cf-plain fixes.
+    With `like_nvcc`, the PTX is that of --cf-plain with nvcc's defaults.
     """
     clang = f"{{clang}} {flags} --cuda-gpu-arch={ptx_arch}"
     gpu_steps = ["{python} {here}/plain_ptx.py plain.ptx counted.ptx"]
@@ -36,6 +37,8 @@ def reference(name, source, flags, ptx_arch="{arch}", first=(), settled=False):
     if settled:
         plugin = "{build}/lib/counterflow/CounterflowPasses.so"
         clang += f" -fplugin={plugin} -fpass-plugin={plugin} -mllvm -cf-plain"
+    if like_nvcc:
+        clang = f"{{cf_gpu}} --cf-plain --cf-defaults=nvcc {flags}"
     steps = [*first, f"{clang} --cuda-device-only -S {source} -o plain.ptx"]
     return Program(name, steps=steps, gpu_steps=gpu_steps)
 
