@@ -8,6 +8,12 @@ find_package(LLVM 22.1 REQUIRED CONFIG
              HINTS "${CompilerFolder}/.." /usr/lib/llvm-22)
 find_program(COUNTERFLOW_CLANG clang++ REQUIRED NO_DEFAULT_PATH
              HINTS "${LLVM_TOOLS_BINARY_DIR}")
+find_path(COUNTERFLOW_CLANG_INCLUDE_DIR clang/Sema/Sema.h NO_CACHE NO_DEFAULT_PATH
+          HINTS ${LLVM_INCLUDE_DIRS} "${LLVM_INSTALL_PREFIX}/include")
+if(NOT COUNTERFLOW_CLANG_INCLUDE_DIR)
+  message(FATAL_ERROR "clang's own headers are missing; install "
+                      "libclang-${LLVM_VERSION_MAJOR}-dev, or conda's clangdev")
+endif()
 
 find_path(COUNTERFLOW_CUDA_ROOT nvvm/libdevice/libdevice.10.bc REQUIRED
           HINTS ENV CUDA_PATH ENV CUDA_HOME

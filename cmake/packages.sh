@@ -6,7 +6,7 @@ llvm_version=22
 
 apt_packages=(
   "clang-$llvm_version" "clang-tools-$llvm_version" "libclang-rt-$llvm_version-dev"
-  "llvm-$llvm_version-dev" "llvm-$llvm_version-tools"
+  "libclang-$llvm_version-dev" "llvm-$llvm_version-dev" "llvm-$llvm_version-tools"
   cmake ninja-build make g++ python3 python3-pytest python3-pytest-xdist python3-yaml
   libcli11-dev libfmt-dev libspdlog-dev libxxhash-dev
   libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
@@ -17,7 +17,7 @@ apt_packages=(
 # let a program run on machines other than the one that built it.
 # An older spdlog does not say which fmt it can use.
 conda_packages=(
-  "clangxx=$llvm_version" "llvmdev=$llvm_version" "lit=$llvm_version"
+  "clangxx=$llvm_version" "clangdev=$llvm_version" "llvmdev=$llvm_version" "lit=$llvm_version"
   "sysroot_linux-64=2.28" "libstdcxx-devel_linux-64=12" "libgcc-devel_linux-64=12"
   cmake ninja make python pytest pytest-xdist pyyaml zlib libxml2-devel
   cli11 fmt "spdlog>=1.15" xxhash yaml-cpp zstd-static nlohmann_json

@@ -123,11 +123,11 @@ private:
   }
 
   std::string checkOurFiles() {
-    requireFiles({I.plugin(), I.LibraryDir + "/libcounterflow_rt.a",
-                  I.LibraryDir + "/libcounterflow_rt.so",
-                  I.LibraryDir + "/libcounterflow_cpu.a",
-                  I.LibraryDir + "/wrap.rsp"},
-                 "build or install Counterflow again");
+    requireFiles(
+        {I.plugin(), I.frontend(), I.LibraryDir + "/libcounterflow_rt.a",
+         I.LibraryDir + "/libcounterflow_rt.so",
+         I.LibraryDir + "/libcounterflow_cpu.a", I.LibraryDir + "/wrap.rsp"},
+        "build or install Counterflow again");
     return I.plugin();
   }
 

@@ -5,6 +5,7 @@
 #   like nvcc    rounding    plain PTX  its blocks IR like PTX markers     instrumented code
 #
 # A host compilation runs only host/. core/ has what they all share.
+# frontend/ is a second plugin, for clang's tokens and AST.
 
 # LLVM's headers and fmt's, precompiled once for all folders.
 file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
@@ -40,6 +41,7 @@ function(cf_add_pass_library Name)
   target_link_libraries(CounterflowPasses PRIVATE ${Name})
 endfunction()
 
+add_subdirectory(frontend)
 add_subdirectory(core)
 add_subdirectory(codegen)
 add_subdirectory(nvcc)

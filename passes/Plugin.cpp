@@ -152,6 +152,11 @@ bool addNamedStep(StringRef Name, ModulePassManager &Passes,
 
 void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(addNamedStep);
+  if (options::Nvcc)
+    Builder.registerPipelineStartEPCallback(
+        [](ModulePassManager &Passes, OptimizationLevel) {
+          Passes.addPass(Step(dropHostCalls));
+        });
   nvcc::registerPasses(Builder);
   Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
                                              OptimizationLevel,

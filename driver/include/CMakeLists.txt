@@ -13,6 +13,8 @@ foreach(Header
     counterflow/host_math.h
     counterflow/integer_powers.h
     counterflow/intrinsics.h
+    counterflow/lenience.h
+    counterflow/nv_atomics.h
     counterflow/prelude.h
     counterflow/removed_calls.h
     counterflow/removed_properties.h

@@ -63,6 +63,11 @@ Arguments commonFlags(const Request &R, const Installation &I,
   if (File.isCuda())
     Words += {"-include", I.LibraryDir + "/include/counterflow/prelude.h"};
   Words += openMpHeaderFlags(R, I);
+  // Other files have it only for its hints.
+  if (isAmong(File.Language, "cuda c c++"))
+    Words.push_back("-fplugin=" + I.frontend());
+  if (File.isCuda() && R.Defaults == Dialect::Nvcc)
+    Words.push_back("-fplugin-arg-counterflow-nvcc");
   Words += nvccMacros(R, I, File);
   Words += R.Common;
   if (File.Language == "c")

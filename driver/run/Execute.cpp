@@ -1,6 +1,5 @@
 #include "driver/run/Execute.h"
 
-#include "driver/nvcc/Remedies.h"
 #include "driver/run/Hints.h"
 #include "driver/run/OptionalCommand.h"
 #include "driver/run/PtxasErrors.h"
@@ -84,22 +83,31 @@ std::string unitFlag(const Arguments &Words) {
   return "";
 }
 
-/// Tries again as long as there is a remedy, and shows only the last messages.
-/// The file's later commands get the remedies too.
-Outcome compileCuda(const Arguments &Words, Plan &P) {
-  Remedies Found(P);
-  Outcome Result = runClang(Words, Capture::HeldMessages, P);
+/// The front-end plugin notes in a file what would cure its errors. So clang
+/// runs again as long as that file grows, and only its last messages are shown.
+/// The unit's later commands get the same file.
+Outcome compileCuda(Arguments Words, Plan &P) {
+  const std::string Option = "-fplugin-arg-counterflow-lessons=";
+  if (!Words.back().starts_with(Option)) {
+    const std::string Unit = unitFlag(Words), Path = P.temporary("lessons");
+    unlink(Path.c_str());
+    Words.push_back(Option + Path);
+    for (Command &Each : P.Commands)
+      for (Arguments *Flags : {&Each.Words, &Each.PlainPtx})
+        if (unitFlag(*Flags) == Unit)
+          Flags->push_back(Option + Path);
+  }
+  const std::string Path = Words.back().substr(Option.size());
+  const auto Lessons = [&] { return exists(Path) ? readFile(Path) : ""; };
   // Standard input cannot be read twice.
-  while (Result.Status != 0 && std::ranges::count(Words, "-") == 0 &&
-         Found.learnFrom(Result.Text))
-    Result = runClang(concat({Words, Found.flags()}), Capture::HeldMessages, P);
+  const bool CanRepeat = std::ranges::count(Words, "-") == 0;
+  Outcome Result;
+  std::string Known;
+  do {
+    Known = Lessons();
+    Result = runClang(Words, Capture::HeldMessages, P);
+  } while (Result.Status != 0 && CanRepeat && Lessons() != Known);
   std::fputs(Result.Text.c_str(), stderr);
-
-  const std::string Unit = unitFlag(Words);
-  for (Command &Later : P.Commands)
-    for (Arguments *Flags : {&Later.Words, &Later.PlainPtx})
-      if (unitFlag(*Flags) == Unit)
-        *Flags += Found.flags();
   return Result;
 }
 

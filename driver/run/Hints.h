@@ -1,5 +1,5 @@
-// Cures for the errors that programs written for nvcc, or for an older CUDA,
-// commonly meet. docs/reference/porting.md has the same list at more length.
+// Cures for the errors of ptxas, the linker and the loader. Those for errors in
+// a source come from the front-end plugin.
 
 #pragma once
 

@@ -67,6 +67,9 @@ struct Installation {
   std::string openMpAdapter() const {
     return LibraryDir + "/libcounterflow_omp.a";
   }
+  std::string frontend() const {
+    return LibraryDir + "/CounterflowFrontend.so";
+  }
 };
 
 /// Asks NVIDIA's driver, if there is one.

@@ -10,6 +10,7 @@
 namespace cf::passes {
 
 void declareLaunchedKernels(llvm::Module &M);
+void dropHostCalls(llvm::Module &M);
 void joinRenamedStatics(llvm::Module &M);
 void lowerKernelAttributes(llvm::Module &M);
 void lowerTextureReferences(llvm::Module &M);

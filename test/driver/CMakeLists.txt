@@ -1,4 +1,4 @@
 cf_add_unit_test(driver_tests
   SOURCES ArchitectureTest.cpp ExplanationTest.cpp ResponseFileTest.cpp
-          SourceEditTest.cpp TranslationTest.cpp TwinTuningTest.cpp
+          TranslationTest.cpp TwinTuningTest.cpp
   LIBS cf_driver)

@@ -65,15 +65,11 @@ TEST(PtxasErrors, AddNothingTheyCannotPlace) {
 }
 
 TEST(Hints, ComeOnceAndOnlyWhereTheyFit) {
-  EXPECT_THAT(
-      hintsFor(
-          "a.cu:1:1: error: no template named 'texture'\n"
-          "a.cu:2:1: error: use of undeclared identifier 'cudaBindTexture'\n"
-          "a.cu:3:1: error: no member named 'clockRate' in 'cudaDeviceProp'"),
-      ElementsAre(HasSubstr("cudaCreateTextureObject"),
-                  HasSubstr("cudaDeviceGetAttribute")));
-  EXPECT_THAT(hintsFor("a.cu:3:1: error: no member named 'clockRate' in 'Cpu'"),
-              ElementsAre());
+  EXPECT_THAT(hintsFor("ptxas fatal : Unresolved extern function 'f'\n"
+                       "ptxas fatal : Unresolved extern function 'g'\n"
+                       "ld: cannot find -lomp"),
+              ElementsAre(HasSubstr("-rdc=true"), HasSubstr("libomp")));
+  EXPECT_THAT(hintsFor("ld: cannot find -lfoo"), ElementsAre());
 }
 
 TEST(TwinMessages, ShowsOnlyErrorsAboutOurFunctions) {

@@ -41,8 +41,14 @@
 #include "host_math.h"
 #endif
 #include "intrinsics.h"
-#if defined(__CF_TEXTURE_REFERENCES) && defined(__COUNTERFLOW__)
+#if __cplusplus >= 201103L && defined(__COUNTERFLOW__)
 #include "texture_references.h"
+#endif
+#if __cplusplus >= 201103L && defined(__CF_NVCC_DEFAULTS)
+#include "lenience.h"
+#if __CF_CUDA_VERSION >= 12080
+#include "nv_atomics.h"
+#endif
 #endif
 
 // clang has the cluster intrinsics, but cooperative groups look for nvcc.

@@ -1,11 +1,14 @@
-// The texture references that CUDA 12 removed, over texture objects. The driver
-// asks for this header once clang has missed the name `texture`.
+// The texture references that CUDA 12 removed, over texture objects. The
+// front-end plugin looks in this namespace for names that the program has not
+// declared.
 //
 // On the device a reference is the number of an object: the plugin makes it a
 // variable that holds one. Binding creates the object and writes it there.
 
 #ifndef COUNTERFLOW_TEXTURE_REFERENCES_H
 #define COUNTERFLOW_TEXTURE_REFERENCES_H
+
+namespace __cf_removed {
 
 /// Its settings are read when it is bound.
 struct textureReference {
@@ -165,7 +168,7 @@ template <class __T> struct __cf_texel<__T, 4> {
       texture<__T, __Shape, __Mode> __t, __At... __at) {                       \
     cudaTextureObject_t __object;                                              \
     asm("mov.b64 %0, %1;" : "=l"(__object) : "l"(__t));                        \
-    return __name<__R>(__object, __at...);                                     \
+    return ::__name<__R>(__object, __at...);                                   \
   }
 
 __CF_FETCH(tex1Dfetch)
@@ -177,5 +180,7 @@ __CF_FETCH(tex2DLayered)
 __CF_FETCH(texCubemap)
 __CF_FETCH(texCubemapLayered)
 #undef __CF_FETCH
+
+} // namespace __cf_removed
 
 #endif

@@ -1,0 +1,134 @@
+#include "passes/frontend/Errors.h"
+
+#include "passes/frontend/Hints.h"
+
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Sema/SemaCUDA.h"
+
+using namespace clang;
+
+namespace cf::frontend {
+
+Errors &Errors::install(DiagnosticsEngine &Engine) {
+  auto *Filter = new Errors(Engine);
+  Engine.setClient(Filter, /*ShouldOwnClient=*/true);
+  return *Filter;
+}
+
+/// Only errors after which clang goes on with a sound AST can be turned down.
+/// Those that become remarks are judged one by one, in letsPass.
+void Errors::attach(std::shared_ptr<Reading> Attached) {
+  File = std::move(Attached);
+  const auto Set = [&](diag::Severity Level, ArrayRef<diag::kind> Kinds) {
+    for (diag::kind Kind : Kinds)
+      Engine.setSeverity(Kind, Level, {});
+  };
+  Set(diag::Severity::Remark, diag::err_cuda_nonstatic_constdev);
+  // Frontend.cpp never pops its own.
+  Set(diag::Severity::Ignored, diag::err_pragma_attribute_no_pop_eof);
+  if (!File->ForNvcc)
+    return;
+  Set(diag::Severity::Remark, diag::err_switch_into_protected_scope);
+  Set(diag::Severity::Warning,
+      {diag::warn_return_missing_expr, diag::ext_return_missing_expr});
+  Set(diag::Severity::Ignored,
+      {diag::err_found_in_dependent_base, diag::err_found_later_in_class,
+       diag::err_not_found_by_two_phase_lookup,
+       diag::warn_invalid_asm_cast_lvalue});
+  // What one side's functions may hold is for that side to say.
+  if (File->ForDevice)
+    Set(diag::Severity::Ignored, diag::err_cuda_host_shared);
+  else
+    Set(diag::Severity::Ignored,
+        {diag::err_cuda_device_exceptions, diag::err_cuda_vla});
+}
+
+bool Errors::letsPass(const Diagnostic &Message) {
+  if (Message.getID() == diag::err_cuda_nonstatic_constdev) {
+    File->Shared.noteDroppedSpace(Message.getLocation());
+    return true;
+  }
+  if (Message.getID() != diag::err_switch_into_protected_scope)
+    return false;
+  // nvcc takes a `case` behind an initialised variable, but gcc does not.
+  if (File->ForDevice ||
+      File->S.CUDA().CurrentTarget() == CUDAFunctionTarget::Device ||
+      File->S.CUDA().CurrentTarget() == CUDAFunctionTarget::Global)
+    return true;
+  SmallString<64> Text;
+  Message.FormatDiagnostic(Text);
+  Engine.Report(Message.getLocation(),
+                Engine.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+      << Text;
+  return true;
+}
+
+void Errors::learnToWrap(StringRef Function, SourceRange Tokens) {
+  Lessons &Learnt = File->Learnt;
+  if (Tokens.isValid())
+    Learnt.learn(Lesson::Wrapped, Learnt.place(Tokens.getBegin()),
+                 (Function + " " + Learnt.place(Tokens.getEnd())).str());
+}
+
+void Errors::learnFrom(const Diagnostic &Message) {
+  const SourceLocation At = Message.getLocation();
+  const ArrayRef<CharSourceRange> Ranges = Message.getRanges();
+  const SourceRange Last =
+      Ranges.empty() ? SourceRange() : Ranges.back().getAsRange();
+  switch (Message.getID()) {
+  case diag::note_ovl_candidate_bad_target:
+    return File->Functions.learnFromRefusal(At);
+  case diag::err_cuda_extern_shared:
+    return File->Learnt.learn(Lesson::Static, File->Learnt.line(At));
+  case diag::err_asm_invalid_lvalue_in_output:
+    return learnToWrap("__cf_writable", Last);
+  case diag::err_bad_reinterpret_cast_small_int:
+    return learnToWrap("__cf_number_of", Last);
+  case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
+    for (const CharSourceRange &Operand : Ranges)
+      learnToWrap("__cf_number_of", Operand.getAsRange());
+    return;
+  case diag::err_ovl_deleted_init:
+    if (classInArgument(Message, 0).starts_with("__cuda_builtin_"))
+      return learnToWrap("__cf_value_of", Last);
+    break;
+  default:
+    break;
+  }
+  // nvcc's threadIdx is a uint3. clang's only converts to one, which many an
+  // overload and template does not make do with.
+  if (Message.getID() >= diag::DIAG_START_SEMA &&
+      Message.getID() < diag::DIAG_START_ANALYSIS &&
+      File->S.CUDA().CurrentTarget() != CUDAFunctionTarget::Host)
+    for (SourceLocation Index : File->Tokens.wholeIndices())
+      if (File->Learnt.line(Index) == File->Learnt.line(At))
+        learnToWrap("__cf_value_of", Index);
+}
+
+void Errors::HandleDiagnostic(DiagnosticsEngine::Level Level,
+                              const Diagnostic &Message) {
+  if (Level != DiagnosticsEngine::Note) {
+    LastLevel = DiagnosticsEngine::Ignored;
+    if (File && Level == DiagnosticsEngine::Remark && letsPass(Message))
+      return;
+    LastLevel = Level;
+  } else if (LastLevel == DiagnosticsEngine::Ignored) {
+    return;
+  }
+  if (LastLevel >= DiagnosticsEngine::Error) {
+    if (File && File->ForNvcc && Message.getLocation().isValid())
+      learnFrom(Message);
+    if (const StringRef Hint = hintFor(Message); !Hint.empty())
+      Hints.insert(Hint);
+  }
+  DiagnosticConsumer::HandleDiagnostic(Level, Message);
+  Printer->HandleDiagnostic(Level, Message);
+}
+
+void Errors::EndSourceFile() {
+  Printer->EndSourceFile();
+  for (StringRef Hint : Hints.takeVector())
+    llvm::errs() << "clang_cf++: hint: " << Hint << '\n';
+}
+
+} // namespace cf::frontend

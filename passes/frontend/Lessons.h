@@ -1,0 +1,41 @@
+// Cures that would change a sound program, and so are applied only where an
+// error has called for them. A failed compilation adds them to a file, and the
+// driver compiles again for as long as that file grows.
+
+#pragma once
+
+#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace cf::frontend {
+
+enum class Lesson : char {
+  /// The function at a place is for both spaces, as far as this side goes.
+  SharedOnHost = 'H',
+  SharedOnDevice = 'D',
+  /// The tokens from a place to another go through a function of lenience.h.
+  Wrapped = 'W',
+  /// `extern` on a line means `static`.
+  Static = 'S',
+};
+
+class Lessons {
+public:
+  /// With no path, nothing is known and nothing is learnt.
+  Lessons(const clang::SourceManager &Sources, std::string Path);
+
+  bool empty() const { return Known.empty(); }
+  const std::string *find(Lesson Kind, llvm::StringRef Subject) const;
+  void learn(Lesson Kind, llvm::StringRef Subject, llvm::StringRef Detail = "");
+
+  // Names for a token and for its line that hold in the next compilation.
+  std::string place(clang::SourceLocation At) const;
+  std::string line(clang::SourceLocation At) const;
+
+private:
+  const clang::SourceManager &Sources;
+  std::string Path;
+  llvm::StringMap<std::string> Known;
+};
+
+} // namespace cf::frontend
