@@ -3,6 +3,8 @@
 #include "clang/Lex/LiteralSupport.h"
 #include "clang/Sema/SemaCUDA.h"
 
+#include <map>
+
 using namespace clang;
 
 namespace cf::frontend {
@@ -13,7 +15,7 @@ constexpr llvm::StringLiteral TextConstraint = "X#C";
 
 /// Whether a `%` before Rest means something to clang.
 bool startsEscape(StringRef Rest) {
-  if (!Rest.empty() && StringRef("={|}").contains(Rest[0]))
+  if (!Rest.empty() && StringRef("={}").contains(Rest[0]))
     return true;
   if (!Rest.empty() && llvm::isAlpha(Rest[0]))
     Rest = Rest.drop_front();
@@ -33,6 +35,20 @@ std::string escapePercents(StringRef Text, bool HasOperands) {
       Escaped += '%';
   }
   return Escaped;
+}
+
+/// A string literal with these bytes, to stand for the token at At.
+Token spell(Preprocessor &PP, StringRef Bytes, SourceLocation At) {
+  std::string Text = "\"";
+  llvm::raw_string_ostream(Text).write_escaped(Bytes) << '"';
+  Token Literal = TokenRun::punctuator(tok::string_literal);
+  PP.CreateString(Text, Literal, At, At);
+  return Literal;
+}
+
+void replaceLiterals(TokenRun &Run, size_t Start, size_t End, StringRef Bytes) {
+  Run.replace(Start, End - Start,
+              spell(Run.preprocessor(), Bytes, Run[Start].getLocation()));
 }
 
 /// Moves At behind the string literals there, and returns their bytes.
@@ -85,45 +101,39 @@ std::optional<std::string> constantText(Sema &S, const Expr &Pointer) {
   return Text;
 }
 
-std::string spliceOperand(StringRef Template, unsigned Number, StringRef Text) {
+/// Texts has those of the "C" operands, by their numbers.
+std::string spliceTexts(StringRef Template,
+                        const std::map<unsigned, std::string> &Texts) {
   std::string Result;
   while (!Template.empty()) {
-    size_t Length = Template.starts_with("%%") ? 2 : 1;
     StringRef Rest = Template;
-    if (unsigned Found = 0; Rest.consume_front("%") &&
-                            !Rest.consumeInteger(10, Found) &&
-                            Found == Number) {
-      for (char C : Text)
+    if (unsigned Number = 0; Rest.consume_front("%") &&
+                             !Rest.consumeInteger(10, Number) &&
+                             Texts.contains(Number)) {
+      for (char C : Texts.at(Number))
         Result.append(C == '%' ? 2 : 1, C);
       Template = Rest;
       continue;
     }
+    const size_t Length = Template.starts_with("%%") ? 2 : 1;
     Result += Template.take_front(Length);
     Template = Template.drop_front(Length);
   }
   return Result;
 }
 
-void spliceText(Sema &S, GCCAsmStmt &Asm, unsigned Input) {
-  ASTContext &Context = S.Context;
+/// Leaves a zero in the operand's place, so that the others keep their numbers.
+std::string takeText(Sema &S, GCCAsmStmt &Asm, unsigned Input) {
   const SourceLocation At = Asm.getInputExpr(Input)->getExprLoc();
   const std::optional<std::string> Text =
       constantText(S, *Asm.getInputExpr(Input));
-  if (!Text) {
+  if (!Text)
     S.Diags.Report(At, S.Diags.getCustomDiagID(
                            DiagnosticsEngine::Error,
                            "the operand of a \"C\" constraint must be a "
                            "constant array of characters"));
-    return;
-  }
-  const std::string Template =
-      spliceOperand(Asm.getAsmString(), Asm.getNumOutputs() + Input, *Text);
-  Asm.setAsmStringExpr(StringLiteral::Create(
-      Context, Template, StringLiteralKind::Ordinary, /*Pascal=*/false,
-      Context.getStringLiteralArrayType(Context.CharTy, Template.size()),
-      Asm.getAsmLoc()));
-  // The operand stays, so that the others keep their numbers.
   Asm.setInputExpr(Input, S.ActOnIntegerConstant(At, 0).get());
+  return Text.value_or("");
 }
 
 /// The scalar that an object stands for: that of its only conversion, or else
@@ -174,15 +184,22 @@ void completeStatement(Sema &S, Stmt *Node, FunctionDecl *Function) {
   if (!Asm || !Function ||
       S.CUDA().IdentifyTarget(Function) == CUDAFunctionTarget::Host)
     return;
+  std::map<unsigned, std::string> Texts;
   for (unsigned Input = 0; Input < Asm->getNumInputs(); ++Input) {
     const Expr *Operand = Asm->getInputExpr(Input);
     if (Operand->isInstantiationDependent() || isa<IntegerLiteral>(Operand))
       continue;
     if (Asm->getInputConstraint(Input) == TextConstraint)
-      spliceText(S, *Asm, Input);
+      Texts[Asm->getNumOutputs() + Input] = takeText(S, *Asm, Input);
     else
       convertObject(S, *Asm, Input, *Function);
   }
+  if (Texts.empty())
+    return;
+  // clang reads the template's spelling again when it generates the code.
+  const Token Template =
+      spell(S.PP, spliceTexts(Asm->getAsmString(), Texts), Asm->getAsmLoc());
+  Asm->setAsmStringExpr(S.ActOnStringLiteral(Template).get());
 }
 
 } // namespace
@@ -205,7 +222,7 @@ void respellAssembly(TokenRun &Run, bool OnDevice) {
     const size_t First = At;
     if (Run[At].is(tok::string_literal)) {
       if (readLiterals(Run, At) == "C" && OnDevice) {
-        Run.replace(First, At - First, Run.literal(TextConstraint, First));
+        replaceLiterals(Run, First, At, TextConstraint);
         At = First + 1;
       }
     } else if (Run[At].is(tok::l_paren)) {
@@ -219,7 +236,7 @@ void respellAssembly(TokenRun &Run, bool OnDevice) {
   }
   if (const std::string Escaped = escapePercents(Template, HasOperands);
       OnDevice && Escaped != Template)
-    Run.replace(Start, End - Start, Run.literal(Escaped, Start));
+    replaceLiterals(Run, Start, End, Escaped);
 }
 
 void completeAssembly(Sema &S, Decl &D) {

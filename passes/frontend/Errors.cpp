@@ -29,8 +29,7 @@ void Errors::attach(std::shared_ptr<Reading> Attached) {
   if (!File->ForNvcc)
     return;
   Set(diag::Severity::Remark, diag::err_switch_into_protected_scope);
-  Set(diag::Severity::Warning,
-      {diag::warn_return_missing_expr, diag::ext_return_missing_expr});
+  Engine.setDiagnosticGroupWarningAsError("return-mismatch", false);
   Set(diag::Severity::Ignored,
       {diag::err_found_in_dependent_base, diag::err_found_later_in_class,
        diag::err_not_found_by_two_phase_lookup,
@@ -63,6 +62,14 @@ bool Errors::letsPass(const Diagnostic &Message) {
   return true;
 }
 
+/// clang reports a call across spaces once for each way that leads to it.
+bool Errors::isRepeated(const Diagnostic &Message) {
+  return (Message.getID() == diag::err_ref_bad_target ||
+          Message.getID() >= diag::DIAG_UPPER_LIMIT) &&
+         Message.getLocation().isValid() &&
+         !CallsShown.insert({Message.getID(), Message.getLocation()}).second;
+}
+
 void Errors::learnToWrap(StringRef Function, SourceRange Tokens) {
   Lessons &Learnt = File->Learnt;
   if (Tokens.isValid())
@@ -78,6 +85,12 @@ void Errors::learnFrom(const Diagnostic &Message) {
   switch (Message.getID()) {
   case diag::note_ovl_candidate_bad_target:
     return File->Functions.learnFromRefusal(At);
+  case diag::err_ref_bad_target:
+    // No overload is chosen for a destructor.
+    if (auto *Destructor = dyn_cast<CXXDestructorDecl>(
+            reinterpret_cast<NamedDecl *>(Message.getRawArg(2))))
+      File->Functions.learnFromRefusal(Destructor->getLocation());
+    return;
   case diag::err_cuda_extern_shared:
     return File->Learnt.learn(Lesson::Static, File->Learnt.line(At));
   case diag::err_asm_invalid_lvalue_in_output:
@@ -109,7 +122,8 @@ void Errors::HandleDiagnostic(DiagnosticsEngine::Level Level,
                               const Diagnostic &Message) {
   if (Level != DiagnosticsEngine::Note) {
     LastLevel = DiagnosticsEngine::Ignored;
-    if (File && Level == DiagnosticsEngine::Remark && letsPass(Message))
+    if (File && (Level == DiagnosticsEngine::Remark ? letsPass(Message)
+                                                    : isRepeated(Message)))
       return;
     LastLevel = Level;
   } else if (LastLevel == DiagnosticsEngine::Ignored) {

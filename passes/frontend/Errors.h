@@ -27,6 +27,7 @@ private:
         Owned(Engine.takeClient()) {}
 
   bool letsPass(const clang::Diagnostic &Message);
+  bool isRepeated(const clang::Diagnostic &Message);
   void learnFrom(const clang::Diagnostic &Message);
   void learnToWrap(llvm::StringRef Function, clang::SourceRange Tokens);
 
@@ -36,6 +37,7 @@ private:
   std::shared_ptr<Reading> File;
   /// Of the last message that was not a note.
   clang::DiagnosticsEngine::Level LastLevel = clang::DiagnosticsEngine::Ignored;
+  llvm::DenseSet<std::pair<unsigned, clang::SourceLocation>> CallsShown;
   llvm::SetVector<llvm::StringRef> Hints;
 };
 

@@ -122,6 +122,11 @@ public:
   void HandleInlineFunctionDefinition(FunctionDecl *D) override {
     complete(*D);
   }
+  void HandleTagDeclDefinition(TagDecl *Class) override {
+    for (Decl *Member : Class->decls())
+      if (Member->isImplicit())
+        File->Functions.declareImplicit(*Member);
+  }
   void HandleTranslationUnit(ASTContext &) override { File->Shared.reveal(); }
 
   ASTMutationListener *GetASTMutationListener() override { return this; }

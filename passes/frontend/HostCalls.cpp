@@ -86,20 +86,27 @@ void HostCalls::settle() {
       DiagnosticsEngine::Warning,
       "%0 is a __host__ function: as under nvcc, the device leaves out this "
       "call from a __host__ __device__ function");
+  const unsigned Silence =
+      S.Diags.getCustomDiagID(DiagnosticsEngine::Ignored, "");
   for (auto &[Canonical, Errors] : S.DeviceDeferredDiags) {
     const FunctionDecl &Caller = *Canonical->getMostRecentDecl();
     // nvcc lets the host's constexpr functions throw. The pass makes it a trap.
+    const size_t Count = Errors.size();
     if (Caller.isConstexpr() && writtenSpacesOf(Caller) == 0)
       llvm::erase_if(Errors, [](const PartialDiagnosticAt &Error) {
         return Error.second.getDiagID() == diag::err_cuda_device_exceptions;
       });
+    const bool Throws = Errors.size() != Count;
     for (auto &[At, Error] : Errors) {
       if (Error.getDiagID() != diag::err_ref_bad_target)
         continue;
       FunctionDecl *Callee = hostCalleeOf(Error);
       if (Callee && isForBothSpaces(Caller)) {
         markHostOnly(*Callee);
-        Error = S.PDiag(Warning) << Callee;
+        // What it throws is not worth a warning.
+        Error = S.PDiag(Throws && isa<CXXConstructorDecl>(Callee) ? Silence
+                                                                  : Warning)
+                << Callee;
       } else if (writtenSpacesOf(Caller) == OnDevice) {
         Error.getStorage()->DiagArgumentsVal[CallerSpace] =
             uint64_t(CUDAFunctionTarget::Device);

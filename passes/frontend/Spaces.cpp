@@ -1,5 +1,6 @@
 #include "passes/frontend/Spaces.h"
 
+#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/Sema/SemaCUDA.h"
 
@@ -51,6 +52,14 @@ bool startsSpecialization(const FunctionDecl &Function) {
   const unsigned Lists = Function.getNumTemplateParameterLists();
   return Lists > 0 && !Function.getDescribedFunctionTemplate() &&
          Function.getTemplateParameterList(Lists - 1)->size() == 0;
+}
+
+bool isEmptyOrDefaulted(const FunctionDecl &Function) {
+  const FunctionDecl *Definition = Function.getDefinition();
+  return Definition &&
+         (Definition->isDefaulted() ||
+          (isa<CXXConstructorDecl, CXXDestructorDecl>(Function) &&
+           Function.param_empty() && Definition->hasTrivialBody()));
 }
 
 DeclContextLookupResult namesakesOf(FunctionDecl &Function) {
@@ -114,12 +123,14 @@ void Spaces::declare(FunctionDecl &New) {
   Declared[New.getLocation()] = &New;
   if (!isKernel(New)) {
     // nvcc ignores the spaces of what is defaulted in its class.
-    if (isShared(New) || (New.isDefaulted() && !New.isVirtualAsWritten() &&
-                          !New.isOutOfLine() && spacesOf(New) != 0))
+    if (New.isDefaulted() && !New.isVirtualAsWritten() && !New.isOutOfLine() &&
+        spacesOf(New) != 0)
       shareFunction(New);
     if (startsSpecialization(New))
       followTemplate(New);
     merge(New);
+    if (isShared(New))
+      share(New);
   }
   if (New.isTemplated() && New.getIdentifier() && !isInSystemHeader(New)) {
     SpaceSet &Agreed =
@@ -128,6 +139,16 @@ void Spaces::declare(FunctionDecl &New) {
     if (Agreed != writtenSpacesOf(New))
       Agreed = 0;
   }
+}
+
+void Spaces::share(FunctionDecl &New) {
+  // The side that it was not written for emits it only if it must.
+  const SpaceSet Written = writtenSpacesOf(New);
+  if (S.getLangOpts().CUDAIsDevice ? !(Written & OnDevice)
+                                   : Written == OnDevice)
+    New.setImplicitlyInline();
+  shareFunction(New);
+  merge(New);
 }
 
 void Spaces::declareImplicit(Decl &Member) const {
@@ -161,10 +182,17 @@ void Spaces::merge(FunctionDecl &New) {
     return Other && Other != &Old && !Other->isImplicit() &&
            !S.IsOverload(&New, Other, /*UseMemberUsingDeclRules=*/false);
   });
-  if (!IsRedeclaration &&
-      !(CanOverload && (Old.isDefined() || isInSystemHeader(Old)) &&
-        !(isa<CXXMethodDecl>(New) && !Old.isDefined())))
-    uniteSpaces(New, Old);
+  if (IsRedeclaration ||
+      (CanOverload && (Old.isDefined() ||
+                       (isInSystemHeader(Old) && !isa<CXXMethodDecl>(Old)))))
+    return;
+  const bool WasForHost = !(spacesOf(Old) & OnDevice);
+  uniteSpaces(New, Old);
+  // The code generator has passed over a definition that came first.
+  if (FunctionDecl *Definition = Old.getDefinition();
+      Definition && WasForHost && S.getLangOpts().CUDAIsDevice &&
+      Definition->doesThisDeclarationHaveABody() && !Definition->isTemplated())
+    S.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Definition));
 }
 
 /// A specialisation has the spaces of its template, whatever it says itself.
@@ -216,8 +244,12 @@ void Spaces::learnFromRefusal(SourceLocation Candidate) {
   if (Callee && isKernel(*Callee))
     return;
 
-  if (IsHostCode == bool(S.getLangOpts().CUDAIsDevice)) {
-    // The other side judges this call, and may see other spaces there.
+  // The other side judges its own calls, and may see other spaces there. Nor
+  // does a call count that is not made, or that has nothing to run. And what
+  // the compiler defines is for the spaces of all its callers.
+  if (IsHostCode == bool(S.getLangOpts().CUDAIsDevice) ||
+      S.isUnevaluatedContext() ||
+      (!IsHostCode && (!Callee || isEmptyOrDefaulted(*Callee)))) {
     if (!Callee)
       Learnt.learn(sharing(), Learnt.place(Candidate));
     else if (rivalsOf(*Callee).empty())

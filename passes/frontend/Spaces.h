@@ -46,6 +46,7 @@ private:
   bool isShared(const clang::FunctionDecl &Function) const;
   llvm::SmallVector<clang::FunctionDecl *>
   rivalsOf(clang::FunctionDecl &Function) const;
+  void share(clang::FunctionDecl &New);
   void merge(clang::FunctionDecl &New);
   void followTemplate(clang::FunctionDecl &Specialization);
 

@@ -74,13 +74,4 @@ Token TokenRun::word(StringRef Name) const {
   return T;
 }
 
-Token TokenRun::literal(StringRef Bytes, size_t At) {
-  std::string Text = "\"";
-  llvm::raw_string_ostream(Text).write_escaped(Bytes) << '"';
-  Token T = punctuator(tok::string_literal);
-  const SourceLocation Position = (*this)[At].getLocation();
-  PP.CreateString(Text, T, Position, Position);
-  return T;
-}
-
 } // namespace cf::frontend

@@ -29,8 +29,6 @@ public:
 
   static clang::Token punctuator(clang::tok::TokenKind Kind);
   clang::Token word(llvm::StringRef Name) const;
-  /// A literal with these bytes, to stand for the token at At.
-  clang::Token literal(llvm::StringRef Bytes, size_t At);
 
   clang::Preprocessor &preprocessor() const { return PP; }
 

@@ -24,8 +24,9 @@ surface<void, 2> Table;
 // RUN: mkdir -p bin lib/counterflow && cp %clang_cf %counterflow bin && cp -r %cf_lib/include lib/counterflow
 // RUN: not %t/bin/clang_cf++ -c %s 2>&1 | FileCheck %s --check-prefix=MISSING
 // RUN: not %t/bin/counterflow doctor | FileCheck %s --check-prefix=MISSING
-// MISSING: CounterflowPasses.so is missing; build or install Counterflow again
+// MISSING: Counterflow{{Frontend|Passes}}.so is missing; build or install Counterflow again
 
+// RUN: cp %cf_lib/CounterflowFrontend.so lib/counterflow
 // RUN: echo damaged > lib/counterflow/CounterflowPasses.so
 // RUN: not %t/bin/clang_cf++ -c %s 2>&1 | FileCheck %s --check-prefix=DAMAGED
 // DAMAGED: unable to load plugin

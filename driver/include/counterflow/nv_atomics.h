@@ -76,11 +76,11 @@ template <int __Bytes> struct __word;
     }                                                                          \
   };
 #define __CF_ACCESS(__name, __bits, __c, __operands)                           \
-  asm volatile(__name "%4%5%6%7" #__bits " " __operands ";"                    \
+  asm volatile(__name "%4%5%6%7%8 " __operands ";"                             \
                : "=" __c(__r)                                                  \
                : "l"(__p), __c(__a), __c(__b), "C"(__order_names[__Order]),    \
                  "C"(__scope_names[__Scope]), "C"(__op_names[__Op]),           \
-                 "C"(__type_name<__T>(__Op))                                   \
+                 "C"(__type_name<__T>(__Op)), "n"(__bits)                      \
                : "memory")
 __CF_WORD(8, unsigned short, "h")
 __CF_WORD(16, unsigned short, "h")
