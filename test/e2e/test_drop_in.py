@@ -6,9 +6,9 @@ from harness import Program
 INPUTS = "../driver/Inputs"
 FEATURES = Program("features", f"{INPUTS}/Features.cu", f"{INPUTS}/Elsewhere.cu", flags="-rdc=true")
 HOPPER = Program("hopper", f"{INPUTS}/Hopper.cu", flags="-arch={arch}")
-ASSEMBLY = Program("nvcc-assembly", f"{INPUTS}/Assembly.cu")
-SPACES = Program("nvcc-spaces", f"{INPUTS}/Spaces.cu", flags="--extended-lambda -w")
-ATOMICS = Program("nvcc-atomics", f"{INPUTS}/Atomics.cu")
+ASSEMBLY = Program("nvcc-assembly", f"{INPUTS}/Assembly.cu", flags="-arch={arch}")
+SPACES = Program("nvcc-spaces", f"{INPUTS}/Spaces.cu", flags="-arch={arch} --extended-lambda")
+ATOMICS = Program("nvcc-atomics", f"{INPUTS}/Atomics.cu", flags="-arch={arch}")
 TEXTURES = Program("textures", f"{INPUTS}/Textures.cu")
 
 
