@@ -42,6 +42,8 @@ function(cf_add_pass_library Name)
 endfunction()
 
 add_subdirectory(frontend)
+# The driver never loads one without the other.
+add_dependencies(CounterflowPasses CounterflowFrontend)
 add_subdirectory(core)
 add_subdirectory(codegen)
 add_subdirectory(nvcc)
