@@ -62,7 +62,8 @@ constexpr std::string_view GccTuning =
     "8bit-idiv accumulate-outgoing-args align-data align-stringops "
     "avx256-split-* branch-cost cld fancy-math-387 fused-madd hle "
     "inline-stringops-dynamically memcpy-strategy memset-strategy move-max "
-    "mwait prefer-avx128 push-args store-max stringop-strategy stv tune-ctrl";
+    "mwait prefer-avx128 push-args store-max stringop-strategy stv tune-ctrl "
+    "veclibabi";
 
 /// After -g.
 constexpr std::string_view GccDebugging =
@@ -107,6 +108,8 @@ Arguments fromGcc(const std::string &Flag) {
                     std::min<uint64_t>(
                         parseCount(Flag.substr(Flag.find('=') + 1)).value_or(0),
                         INT32_MAX))};
+  if (Flag == "-Ofast")
+    return {Flag, "-Wno-deprecated-ofast"};
   Arguments Words = {Flag};
   if (isAmong(Flag, "-Wall -Wextra -W"))
     for (std::string_view Name : split(OnlyClangWarns, ' '))

@@ -24,9 +24,12 @@ void forwardJoined(State &S, const Use &U) {
 
 void forwardToLinker(State &S, const Use &U) { S.addLinkerFlags(U.Words); }
 
+Arguments forClang(const State &S, const std::string &Flag) {
+  return S.Defaults == Dialect::Nvcc ? fromGcc(Flag) : Arguments{Flag};
+}
+
 void forwardToHost(State &S, const Use &U) {
-  const bool IsGccs = S.Defaults == Dialect::Nvcc && U.Words.size() == 1;
-  S.Host += IsGccs ? fromGcc(U.Words[0]) : U.Words;
+  S.Host += U.Words.size() == 1 ? forClang(S, U.Words[0]) : U.Words;
 }
 
 /// nvcc reads these values as comma lists; clang does not.
@@ -76,7 +79,7 @@ void addLinkerOptions(State &S, const Use &U) {
 /// nvcc's -O is for the host alone.
 void setLevel(State &S, const Use &U) {
   if (S.Scope != Side::Device)
-    S.Host.push_back("-O" + U.Value);
+    S.Host += forClang(S, "-O" + U.Value);
   if (S.Scope == Side::Device || (S.Scope == Side::Both && S.LevelSetsDevice))
     S.DeviceLevel = U.Value.empty() ? "1" : U.Value;
 }
@@ -85,7 +88,7 @@ void setLevel(State &S, const Use &U) {
 void setDebug(State &S, const Use &U) {
   std::string Flag = U.Name == "--debug" ? "-g" : U.Name;
   if (S.Scope != Side::Device)
-    S.Host += S.Defaults == Dialect::Nvcc ? fromGcc(Flag) : Arguments{Flag};
+    S.Host += forClang(S, Flag);
   if (S.Scope == Side::Host ||
       (S.Scope == Side::Both && S.Defaults == Dialect::Nvcc))
     return;

@@ -25,7 +25,7 @@ Arguments nvccMacros(const Request &R, const Installation &I,
       Words.push_back("-D__NVCC__");
     return Words;
   }
-  Words.push_back("-D__NVCC_DIAG_PRAGMA_SUPPORT__");
+  Words += {"-D__NVCC__", "-D__NVCC_DIAG_PRAGMA_SUPPORT__"};
   if (R.Relocatable)
     Words.push_back("-D__CUDACC_RDC__");
   if (R.DeviceDebug == DebugInfo::Full)

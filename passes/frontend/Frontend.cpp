@@ -6,6 +6,7 @@
 
 #include "passes/frontend/Assembly.h"
 #include "passes/frontend/Builtins.h"
+#include "passes/frontend/DeviceWarnings.h"
 #include "passes/frontend/Errors.h"
 
 #include "clang/AST/ASTMutationListener.h"
@@ -107,9 +108,13 @@ public:
     if (ForNvcc && File->ForDevice)
       S.TemplateInstCallbacks.push_back(
           std::make_unique<InstantiationHook>(File->Calls));
+    if (ForNvcc && !File->ForDevice)
+      Warnings.emplace(S.getPreprocessor());
     // The token is the parser's own variable, which it has yet to look at.
     S.getPreprocessor().setTokenWatcher([this](const Token &Next) {
       noteBody();
+      if (Warnings)
+        Warnings->watch(Next);
       File->Tokens.watch(const_cast<Token &>(Next));
     });
   }
@@ -173,6 +178,7 @@ private:
   const bool ForNvcc;
   const std::string LessonFile;
   std::shared_ptr<Reading> File;
+  std::optional<DeviceWarnings> Warnings;
   FunctionDecl *LastBody = nullptr;
 };
 

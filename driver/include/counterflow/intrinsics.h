@@ -38,6 +38,36 @@ inline __device__ void __cxa_deleted_virtual() { __trap(); }
 #endif
 }
 
+// Arithmetic on pairs of floats, from sm_100 on.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 1000
+#define __CF_PAIR(__x) "l"(__builtin_bit_cast(unsigned long long, __x))
+#define __CF_ON_PAIRS(__ptx, ...)                                              \
+  unsigned long long __r;                                                      \
+  asm(__ptx : "=l"(__r) : __VA_ARGS__);                                        \
+  return __builtin_bit_cast(float2, __r);
+#define __CF_PAIR_ARITHMETIC(__name, __mode)                                   \
+  static inline __device__ float2 __fadd2_##__name(float2 __x, float2 __y) {   \
+    __CF_ON_PAIRS("add" __mode ".f32x2 %0, %1, %2;", __CF_PAIR(__x),           \
+                  __CF_PAIR(__y))                                              \
+  }                                                                            \
+  static inline __device__ float2 __fmul2_##__name(float2 __x, float2 __y) {   \
+    __CF_ON_PAIRS("mul" __mode ".f32x2 %0, %1, %2;", __CF_PAIR(__x),           \
+                  __CF_PAIR(__y))                                              \
+  }                                                                            \
+  static inline __device__ float2 __ffma2_##__name(float2 __x, float2 __y,     \
+                                                   float2 __z) {               \
+    __CF_ON_PAIRS("fma" __mode ".f32x2 %0, %1, %2, %3;", __CF_PAIR(__x),       \
+                  __CF_PAIR(__y), __CF_PAIR(__z))                              \
+  }
+__CF_PAIR_ARITHMETIC(rn, ".rn")
+__CF_PAIR_ARITHMETIC(rz, ".rz")
+__CF_PAIR_ARITHMETIC(rd, ".rm")
+__CF_PAIR_ARITHMETIC(ru, ".rp")
+#undef __CF_PAIR_ARITHMETIC
+#undef __CF_ON_PAIRS
+#undef __CF_PAIR
+#endif
+
 // Exchanges of any value of 16 bytes, from sm_90 on.
 #if __cplusplus >= 201103L
 template <class __T>

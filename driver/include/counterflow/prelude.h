@@ -23,6 +23,12 @@
 #include <utility>
 #endif
 
+// clang defines this as nothing, which `#if __CUDACC__` cannot test.
+#undef __CUDACC__
+#define __CUDACC__ 1
+// See passes/frontend/Identity.cpp.
+#pragma counterflow_identity
+
 // nvcc knows `#pragma nv_diag_suppress`, and takes `#pragma unroll` as a wish.
 #pragma clang diagnostic ignored "-Wunknown-pragmas"
 #pragma clang diagnostic ignored "-Wpass-failed"
