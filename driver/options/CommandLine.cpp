@@ -247,6 +247,10 @@ Request parseCommandLine(const Arguments &Words) {
   replaceArchitectures(S);
   settleDeviceCode(S);
   settleListing(S);
+  if (S.Defaults == Dialect::Nvcc) {
+    S.Host = withGccsWarnings(S.Host, concat({S.Common, S.Cxx}));
+    S.Common = withGccsWarnings(S.Common, {});
+  }
   return static_cast<Request &&>(S);
 }
 

@@ -1,5 +1,7 @@
 #include "driver/options/GccFlags.h"
 
+#include <algorithm>
+
 namespace cf::driver {
 namespace {
 
@@ -78,7 +80,8 @@ constexpr std::string_view OnlyClangWarns =
     "inconsistent-missing-override mismatched-tags missing-braces "
     "null-pointer-subtraction overloaded-virtual self-assign "
     "sometimes-uninitialized unneeded-internal-declaration "
-    "unused-const-variable unused-lambda-capture unused-private-field";
+    "unused-const-variable unused-lambda-capture unused-private-field "
+    "vla-cxx-extension";
 
 bool onlyTunesGcc(std::string_view Flag) {
   if (Flag.size() < 3)
@@ -110,10 +113,23 @@ Arguments fromGcc(const std::string &Flag) {
                         INT32_MAX))};
   if (Flag == "-Ofast")
     return {Flag, "-Wno-deprecated-ofast"};
-  Arguments Words = {Flag};
-  if (isAmong(Flag, "-Wall -Wextra -W"))
-    for (std::string_view Name : split(OnlyClangWarns, ' '))
-      Words.push_back(fmt::format("-Wno-{}", Name));
+  return {Flag};
+}
+
+Arguments withGccsWarnings(const Arguments &Flags, const Arguments &Earlier) {
+  const auto IsGroup = [](const std::string &Flag) {
+    return isAmong(Flag, "-Wall -Wextra -W");
+  };
+  Arguments Words;
+  std::ranges::copy_if(Flags, std::back_inserter(Words), IsGroup);
+  if (Words.empty())
+    return Flags;
+  for (std::string_view Name : split(OnlyClangWarns, ' '))
+    Words.push_back(fmt::format("-Wno-{}", Name));
+  std::ranges::copy_if(
+      Earlier, std::back_inserter(Words),
+      [](const std::string &Flag) { return Flag.starts_with("-Wno-"); });
+  std::ranges::remove_copy_if(Flags, std::back_inserter(Words), IsGroup);
   return Words;
 }
 

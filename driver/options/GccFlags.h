@@ -10,6 +10,10 @@ namespace cf::driver {
 /// one that only tunes gcc.
 Arguments fromGcc(const std::string &Flag);
 
+/// Flags, with -Wall and -Wextra as gcc means them: they undo no -Wno-, whether
+/// that is among Flags or among the Earlier ones of the line.
+Arguments withGccsWarnings(const Arguments &Flags, const Arguments &Earlier);
+
 /// Whether a flag for the host changes the macros, headers or types that a file
 /// sees. nvcc has the host's compiler preprocess the device side too.
 bool changesSource(std::string_view Flag);

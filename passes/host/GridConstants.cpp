@@ -39,6 +39,7 @@ class AddressUses {
 public:
   explicit AddressUses(const Argument &Parameter) {
     Addresses.insert(&Parameter);
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
     for (size_t Next = 0; Next < Addresses.size(); ++Next)
       for (const Use &U : Addresses[Next]->uses())
         visit(U, *cast<Instruction>(U.getUser()));

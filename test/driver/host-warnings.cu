@@ -1,7 +1,7 @@
 // The warnings of -Xcompiler cover what nvcc's host compiler would see.
 
 // clang-format off
-// RUN: %clang_cf -fsyntax-only --extended-lambda -Xcompiler -Wall,-Wextra %s 2>&1 \
+// RUN: %clang_cf -fsyntax-only --extended-lambda -Xcompiler -Wno-unused-function,-Wall,-Wextra %s 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=warning:
 // clang-format on
 
@@ -18,6 +18,7 @@ struct Both {
 };
 
 __device__ int Variable;
+static void uncalled() {}
 
 // CHECK-DAG: warning: unused parameter 'Host'
 void host(int Host) {

@@ -9,7 +9,11 @@ BUILDS = [
     Program("built-specific", "Built.cu", flags=f"-arch=sm_90a {LIMITS}"),
 ]
 # A store, and how many each launch makes.
-STORES = {"hungry": ("st.global", 80 * 1024), "overhear": ("st.global", 1), "storeTile": ("cp.async.bulk.tensor", 1)}
+STORES = {
+    "hungry": ("st.global", 80 * 1024),
+    "overhear": ("st.global", 1),
+    "storeTile": ("cp.async.bulk.tensor", 1),
+}
 
 
 @pytest.mark.parametrize("kernel", STORES)
