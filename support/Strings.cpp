@@ -38,6 +38,17 @@ std::string_view baseName(std::string_view Path) {
   return Path.substr(Path.rfind('/') + 1);
 }
 
+bool isAmong(std::string_view Word, std::string_view Names) {
+  while (!Names.empty()) {
+    const std::string_view Name = Names.substr(0, Names.find(' '));
+    Names.remove_prefix(Name.size() + (Name.size() < Names.size()));
+    if (Name.ends_with('*') ? Word.starts_with(Name.substr(0, Name.size() - 1))
+                            : Word == Name)
+      return true;
+  }
+  return false;
+}
+
 std::optional<uint64_t> parseCount(std::string_view Text) {
   uint64_t Count = 0;
   const char *Begin = Text.data();

@@ -62,17 +62,6 @@ std::string quoteForShell(const Arguments &Words) {
   return join(Quoted, " ");
 }
 
-bool isAmong(std::string_view Word, std::string_view Names) {
-  while (!Names.empty()) {
-    std::string_view Name = Names.substr(0, Names.find(' '));
-    Names.remove_prefix(std::min(Name.size() + 1, Names.size()));
-    if (Name.ends_with('*') ? Word.starts_with(Name.substr(0, Name.size() - 1))
-                            : Word == Name)
-      return true;
-  }
-  return false;
-}
-
 std::string fileName(std::string_view Path) {
   return std::string(baseName(Path));
 }

@@ -35,10 +35,6 @@ Arguments splitCommas(std::string_view Text);
 /// One line that a shell would split into the same words.
 std::string quoteForShell(const Arguments &Words);
 
-/// Whether Word is in Names, which are separated by spaces. A name that ends
-/// in `*` stands for every word that starts with it.
-bool isAmong(std::string_view Word, std::string_view Names);
-
 /// `dir/a.cu` gives `a.cu`, `a` and `.cu`.
 std::string fileName(std::string_view Path);
 std::string stem(std::string_view Path);

@@ -103,16 +103,6 @@ constexpr std::pair<std::string_view, uint32_t> DataTypes[] = {
     {"b128", 128},
 };
 
-bool isAmong(std::string_view Word, std::string_view Words) {
-  for (size_t At = Words.find(Word); !Word.empty() && At != Words.npos;
-       At = Words.find(Word, At + 1))
-    if (const size_t End = At + Word.size();
-        (At == 0 || Words[At - 1] == ' ') &&
-        (End == Words.size() || Words[End] == ' '))
-      return true;
-  return false;
-}
-
 /// An opcode, taken apart at its dots.
 class Modifiers {
 public:

@@ -13,6 +13,13 @@ namespace {
 
 using testing::ElementsAre;
 
+TEST(Strings, FindsAWordAmongNamesAndPrefixes) {
+  for (const char *Word : {"ld", "st", "red", "redux"})
+    EXPECT_TRUE(isAmong(Word, "ld red* st")) << Word;
+  for (const char *Word : {"", "l", "ldu", "re", "ld red"})
+    EXPECT_FALSE(isAmong(Word, "ld red* st")) << Word;
+}
+
 TEST(Strings, TrimsOnlyTheEnds) {
   EXPECT_EQ(trim(" \t a b\r\n"), "a b");
   EXPECT_EQ(trim(" \n"), "");
