@@ -91,6 +91,9 @@ void Errors::learnFrom(const Diagnostic &Message) {
             reinterpret_cast<NamedDecl *>(Message.getRawArg(2))))
       File->Functions.learnFromRefusal(Destructor->getLocation());
     return;
+  case diag::err_redefinition:
+  case diag::err_cuda_ovl_target:
+    return File->Functions.learnFromConflict(At);
   case diag::err_cuda_extern_shared:
     return File->Learnt.learn(Lesson::Static, File->Learnt.line(At));
   case diag::err_asm_invalid_lvalue_in_output:

@@ -124,6 +124,8 @@ public:
       complete(*D);
     return true;
   }
+  /// Those of a precompiled header, which come before Sema does.
+  void HandleInterestingDecl(DeclGroupRef) override {}
   void HandleInlineFunctionDefinition(FunctionDecl *D) override {
     complete(*D);
   }
@@ -165,7 +167,8 @@ private:
     File->Shared.declare(const_cast<VarDecl &>(*D));
   }
   void AddedCXXImplicitMember(const CXXRecordDecl *, const Decl *D) override {
-    File->Functions.declareImplicit(const_cast<Decl &>(*D));
+    if (File)
+      File->Functions.declareImplicit(const_cast<Decl &>(*D));
   }
   using ASTMutationListener::AddedCXXTemplateSpecialization;
   void AddedCXXTemplateSpecialization(

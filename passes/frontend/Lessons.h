@@ -13,6 +13,8 @@ enum class Lesson : char {
   /// The function at a place is for both spaces, as far as this side goes.
   SharedOnHost = 'H',
   SharedOnDevice = 'D',
+  /// Functions of this name that differ in their spaces are overloads.
+  Overloaded = 'O',
   /// The tokens from a place to another go through a function of lenience.h.
   Wrapped = 'W',
   /// `extern` on a line means `static`.

@@ -126,8 +126,6 @@ void Spaces::declare(FunctionDecl &New) {
     if (New.isDefaulted() && !New.isVirtualAsWritten() && !New.isOutOfLine() &&
         spacesOf(New) != 0)
       shareFunction(New);
-    if (startsSpecialization(New))
-      followTemplate(New);
     merge(New);
     if (isShared(New))
       share(New);
@@ -160,6 +158,9 @@ void Spaces::declareImplicit(Decl &Member) const {
 }
 
 void Spaces::merge(FunctionDecl &New) {
+  if (startsSpecialization(New) &&
+      namesakesOf(New).find_first<FunctionTemplateDecl>())
+    return followTemplate(New);
   // No class declares a member twice.
   if (isa<CXXMethodDecl>(New) && New.getDeclContext() == S.CurContext)
     return;
@@ -183,9 +184,11 @@ void Spaces::merge(FunctionDecl &New) {
            !S.IsOverload(&New, Other, /*UseMemberUsingDeclRules=*/false);
   });
   if (IsRedeclaration ||
-      (CanOverload && (Old.isDefined() ||
+      (CanOverload && (Old.isDefined() || Learnt.find(Lesson::Overloaded, New.getNameAsString()) ||
                        (isInSystemHeader(Old) && !isa<CXXMethodDecl>(Old)))))
     return;
+  if (CanOverload)
+    Guessed.insert(New.getDeclName());
   const bool WasForHost = !(spacesOf(Old) & OnDevice);
   uniteSpaces(New, Old);
   // The code generator has passed over a definition that came first.
@@ -234,6 +237,17 @@ void Spaces::enter(FunctionDecl &Function) {
 void Spaces::leave() {
   if (Disguised && !Disguised->willHaveBody())
     std::exchange(Disguised, nullptr)->getAttrs() = TrueAttributes;
+}
+
+void Spaces::learnFromConflict(SourceLocation At) {
+  const FunctionDecl *Function = Declared.lookup(At);
+  if (!Function)
+    return;
+  // A friend in a template meets its other declarations only when instantiated.
+  if (Function->getFriendObjectKind() && Function->isTemplated())
+    Learnt.learn(sharing(), Learnt.place(At));
+  else if (Guessed.contains(Function->getDeclName()))
+    Learnt.learn(Lesson::Overloaded, Function->getNameAsString());
 }
 
 void Spaces::learnFromRefusal(SourceLocation Candidate) {

@@ -34,6 +34,8 @@ public:
 
   /// When an overload was turned down for its space, in the current function.
   void learnFromRefusal(clang::SourceLocation Candidate);
+  /// When the function at this place is defined twice, or is in other spaces.
+  void learnFromConflict(clang::SourceLocation At);
 
   /// What the program's templates of this name have written, if they agree.
   SpaceSet ofTemplatesNamed(const clang::IdentifierInfo &Name) const {
@@ -54,6 +56,8 @@ private:
   Lessons &Learnt;
   llvm::DenseMap<clang::SourceLocation, clang::FunctionDecl *> Declared;
   llvm::DenseMap<const clang::IdentifierInfo *, SpaceSet> Templates;
+  /// Merged, though clang would have taken them for overloads.
+  llvm::DenseSet<clang::DeclarationName> Guessed;
   /// A kernel that passes for a shared function while its body is read.
   clang::FunctionDecl *Disguised = nullptr;
   clang::AttrVec TrueAttributes;

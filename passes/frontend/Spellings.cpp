@@ -4,6 +4,8 @@
 
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <cstring>
+
 using namespace clang;
 
 namespace cf::frontend {
@@ -21,6 +23,12 @@ int openingAngles(const Token &T) {
 int closingAngles(const Token &T) {
   return T.is(tok::greater) + 2 * T.is(tok::greatergreater) +
          3 * T.is(tok::greatergreatergreater);
+}
+
+/// Spares most `<` the cost of looking ahead.
+bool standsBeforeAngle(const Token &T, const SourceManager &Sources) {
+  const char *Behind = Sources.getCharacterData(T.getLocation()) + T.getLength();
+  return Behind[std::strspn(Behind, " \t\r\n\\")] == '<';
 }
 
 /// k << <1, 2 >> >(x)   ->   k<<<1, 2>>>(x)
@@ -101,7 +109,8 @@ bool Spellings::startsDeclaration() const {
 
 void Spellings::respell(TokenRun &Run) {
   const Token First = Run[0];
-  if (openingAngles(First) > 0 && Previous != tok::kw_operator)
+  if (openingAngles(First) > 0 && Previous != tok::kw_operator &&
+ (First.isNot(tok::less) || standsBeforeAngle(First, S.SourceMgr)))
     joinLaunchBrackets(Run);
   else if (OpenBraces == 0 && startsDeclaration() && nameOf(First) == "main" &&
            Run[1].is(tok::l_paren))
