@@ -10,6 +10,7 @@ foreach(Header
     counterflow/atomics.h
     counterflow/builtins.h
     counterflow/cache_hints.h
+    counterflow/host_intrinsics.h
     counterflow/host_math.h
     counterflow/integer_powers.h
     counterflow/intrinsics.h

@@ -12,6 +12,13 @@ static inline __device__ float __tanhf(float __x) {
   return __x;
 }
 
+// ptxas knows this as it knows malloc.
+extern "C" __device__ void *__cuda_syscall_aligned_malloc(size_t, size_t);
+static inline __device__ void *__nv_aligned_device_malloc(size_t __size,
+                                                          size_t __alignment) {
+  return __cuda_syscall_aligned_malloc(__size, __alignment);
+}
+
 // The toolkit's headers call these.
 extern "C" {
 #define __CF_SWAP(__bits, __T)                                                 \

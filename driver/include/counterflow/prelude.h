@@ -51,6 +51,7 @@
 #include "texture_references.h"
 #endif
 #if __cplusplus >= 201103L && defined(__CF_NVCC_DEFAULTS)
+#include "host_intrinsics.h"
 #include "lenience.h"
 #if __CF_CUDA_VERSION >= 12080
 #include "nv_atomics.h"
