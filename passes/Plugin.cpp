@@ -168,12 +168,11 @@ void registerPasses(PassBuilder &Builder) {
   });
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(Step(mendRelocatableCode));
-        if (options::Plain)
-          return;
-        for (auto *Run : {lowerKernelAttributes, lowerTextureReferences,
-                          lowerManagedVariables, prepareHost})
+        for (auto *Run : {mendRelocatableCode, lowerKernelAttributes,
+                          lowerTextureReferences, lowerManagedVariables})
           Passes.addPass(Step(Run));
+        if (!options::Plain)
+          Passes.addPass(Step(prepareHost));
       });
 }
 

@@ -94,8 +94,9 @@ void makeWarningsErrors(State &S, const Use &U) {
       S.Cuda.push_back("-Werror");
     else if (isAmong(Kind, "reorder deprecated-declarations"))
       S.Cuda.push_back("-Werror=" + Kind);
-    // A call across execution spaces is always an error under clang.
-    else if (Kind != "cross-execution-space-call")
+    else if (Kind == "cross-execution-space-call")
+      S.Cuda.push_back("-fplugin-arg-counterflow-refuse-host-calls");
+    else
       warnAndIgnore(S, {nullptr, "-Werror " + Kind, "", {}});
   }
 }

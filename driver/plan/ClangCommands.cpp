@@ -328,8 +328,7 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
   // puts nothing into the object.
   if (!R.Plain)
     Unit.HostCommand.push_back("-Rpass=^$");
-  Unit.HostCommand += concat(
-      {R.Host, R.Plain && !R.Relocatable ? Arguments{} : Plugin, Source});
+  Unit.HostCommand += concat({R.Host, Plugin, Source});
   return Unit;
 }
 

@@ -1,8 +1,5 @@
 // The front-end plugin's entry point, and the hooks by which clang calls it.
-// It takes two arguments, each behind -fplugin-arg-counterflow-:
-//
-//   nvcc          the command line is nvcc's
-//   lessons=FILE  see Lessons.h
+// Reading.h has the arguments that it takes.
 
 #include "passes/frontend/Assembly.h"
 #include "passes/frontend/Builtins.h"
@@ -97,25 +94,27 @@ struct InstantiationHook : TemplateInstantiationCallback {
 /// Gets each declaration before the code generator does.
 class Consumer : public SemaConsumer, ASTMutationListener {
 public:
-  Consumer(Errors &Filter, bool ForNvcc, std::string LessonFile)
-      : Filter(Filter), ForNvcc(ForNvcc), LessonFile(std::move(LessonFile)) {}
+  Consumer(Errors &Filter, Settings Given)
+      : Filter(Filter), Given(std::move(Given)) {}
 
   void InitializeSema(Sema &S) override {
-    File = std::make_shared<Reading>(S, ForNvcc, LessonFile);
+    File = std::make_shared<Reading>(S, Given);
     Filter.attach(File);
     DeclarationHook::install(*File);
     S.addExternalSource(llvm::makeIntrusiveRefCnt<SourceHook>(*File));
-    if (ForNvcc && File->ForDevice)
+    if (File->ForNvcc && File->ForDevice)
       S.TemplateInstCallbacks.push_back(
           std::make_unique<InstantiationHook>(File->Calls));
-    if (ForNvcc && !File->ForDevice)
+    if (File->ForNvcc && !File->ForDevice)
       Warnings.emplace(S.getPreprocessor());
     // The token is the parser's own variable, which it has yet to look at.
     S.getPreprocessor().setTokenWatcher([this](const Token &Next) {
+      if (File->Tokens.isLookingAhead())
+        return;
       noteBody();
+      File->Tokens.watch(const_cast<Token &>(Next));
       if (Warnings)
         Warnings->watch(Next);
-      File->Tokens.watch(const_cast<Token &>(Next));
     });
   }
 
@@ -142,7 +141,7 @@ private:
   /// Sees each body, except those in a class, which the parser reads twice.
   void noteBody() {
     auto *Function = dyn_cast<FunctionDecl>(File->S.CurContext);
-    if (!ForNvcc || !File->ForDevice || Function == LastBody)
+    if (!File->ForNvcc || !File->ForDevice || Function == LastBody)
       return;
     File->Functions.leave();
     if (Function && !Function->willHaveBody())
@@ -156,7 +155,7 @@ private:
 
   void complete(Decl &D) {
     File->Shared.reveal(&D);
-    if (!ForNvcc || !File->ForDevice)
+    if (!File->ForNvcc || !File->ForDevice)
       return;
     File->Functions.leave();
     completeAssembly(File->S, D);
@@ -178,8 +177,7 @@ private:
   }
 
   Errors &Filter;
-  const bool ForNvcc;
-  const std::string LessonFile;
+  const Settings Given;
   std::shared_ptr<Reading> File;
   std::optional<DeviceWarnings> Warnings;
   FunctionDecl *LastBody = nullptr;
@@ -192,9 +190,11 @@ class Action : public PluginASTAction {
                  const std::vector<std::string> &Arguments) override {
     for (StringRef Argument : Arguments)
       if (Argument.consume_front("lessons="))
-        LessonFile = Argument;
-      else
-        ForNvcc |= Argument == "nvcc";
+        Given.LessonFile = Argument;
+      else if (Argument == "nvcc")
+        Given.ForNvcc = true;
+      else if (Argument == "refuse-host-calls")
+        Given.RefuseHostCalls = true;
     return true;
   }
 
@@ -203,11 +203,10 @@ class Action : public PluginASTAction {
     Errors &Filter = Errors::install(Clang.getDiagnostics());
     if (!Clang.getLangOpts().CUDA)
       return std::make_unique<ASTConsumer>();
-    return std::make_unique<Consumer>(Filter, ForNvcc, LessonFile);
+    return std::make_unique<Consumer>(Filter, Given);
   }
 
-  bool ForNvcc = false;
-  std::string LessonFile;
+  Settings Given;
 };
 
 const FrontendPluginRegistry::Add<Action>

@@ -27,11 +27,12 @@ std::string subjectOf(const Diagnostic &Message) {
 }
 
 StringRef hintForUnknownName(StringRef Name) {
-  if (Name == "texture" || Name == "surface" ||
-      Name.starts_with("cudaBindTexture") || Name == "cudaUnbindTexture")
+  if (Name == "surface" || Name == "cudaBindSurfaceToArray" ||
+      Name == "textureReference" || Name.starts_with("cudaBindTexture") ||
+      Name == "texture" || Name == "cudaUnbindTexture")
     return "CUDA 12 removed texture and surface references. Only "
-           "`texture<...>` in CUDA files is supplied, and not under "
-           "--cf-plain; use objects (cudaCreateTextureObject, "
+           "`texture<...>` in CUDA files is supplied; use objects "
+           "(cudaCreateTextureObject, "
            "cudaCreateSurfaceObject)";
   if (Name.starts_with("__nv_atomic_") || Name.starts_with("__CUDACC_VER_") ||
       Name.starts_with("__nv_is_extended_") || Name == "__NVCC__")

@@ -92,7 +92,9 @@ void HostCalls::settle() {
     const FunctionDecl &Caller = *Canonical->getMostRecentDecl();
     // nvcc lets the host's constexpr functions throw. The pass makes it a trap.
     const size_t Count = Errors.size();
-    if (Caller.isConstexpr() && writtenSpacesOf(Caller) == 0)
+    const bool IsHostConstexpr =
+        Caller.isConstexpr() && writtenSpacesOf(Caller) == 0;
+    if (IsHostConstexpr)
       llvm::erase_if(Errors, [](const PartialDiagnosticAt &Error) {
         return Error.second.getDiagID() == diag::err_cuda_device_exceptions;
       });
@@ -101,7 +103,7 @@ void HostCalls::settle() {
       if (Error.getDiagID() != diag::err_ref_bad_target)
         continue;
       FunctionDecl *Callee = hostCalleeOf(Error);
-      if (Callee && isForBothSpaces(Caller)) {
+      if (Callee && isForBothSpaces(Caller) && (!Refuse || IsHostConstexpr)) {
         markHostOnly(*Callee);
         // What it throws is not worth a warning.
         Error = S.PDiag(Throws && isa<CXXConstructorDecl>(Callee) ? Silence

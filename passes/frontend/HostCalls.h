@@ -10,7 +10,8 @@ namespace cf::frontend {
 
 class HostCalls {
 public:
-  explicit HostCalls(clang::Sema &S) : S(S) {}
+  /// With Refuse, what nvcc would warn of stays an error.
+  HostCalls(clang::Sema &S, bool Refuse) : S(S), Refuse(Refuse) {}
 
   /// Before Sema reads or instantiates a body. clang refuses such a call at
   /// once in a function that it must emit, so this one passes for inline.
@@ -30,6 +31,7 @@ private:
   };
 
   clang::Sema &S;
+  const bool Refuse;
   llvm::SmallVector<Held> Open, Faulty;
 };
 

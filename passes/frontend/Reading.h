@@ -8,15 +8,24 @@
 
 namespace cf::frontend {
 
+/// Each has an argument behind -fplugin-arg-counterflow-.
+struct Settings {
+  /// `nvcc`: the command line is nvcc's.
+  bool ForNvcc = false;
+  /// `refuse-host-calls`: see HostCalls.h.
+  bool RefuseHostCalls = false;
+  /// `lessons=FILE`: see Lessons.h.
+  std::string LessonFile;
+};
+
 struct Reading {
-  Reading(clang::Sema &S, bool ForNvcc, std::string LessonFile)
-      : S(S), ForNvcc(ForNvcc), ForDevice(S.getLangOpts().CUDAIsDevice),
-        Learnt(S.getSourceManager(), std::move(LessonFile)),
-        Functions(S, Learnt), Tokens(S, Learnt, Functions, ForNvcc), Calls(S),
+  Reading(clang::Sema &S, const Settings &Given)
+      : S(S), ForNvcc(Given.ForNvcc), ForDevice(S.getLangOpts().CUDAIsDevice),
+        Learnt(S.getSourceManager(), Given.LessonFile), Functions(S, Learnt),
+        Tokens(S, Learnt, Functions, ForNvcc), Calls(S, Given.RefuseHostCalls),
         Shared(S) {}
 
   clang::Sema &S;
-  /// Whether the command line is nvcc's.
   const bool ForNvcc;
   const bool ForDevice;
   Lessons Learnt;

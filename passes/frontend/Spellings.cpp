@@ -27,7 +27,8 @@ int closingAngles(const Token &T) {
 
 /// Spares most `<` the cost of looking ahead.
 bool standsBeforeAngle(const Token &T, const SourceManager &Sources) {
-  const char *Behind = Sources.getCharacterData(T.getLocation()) + T.getLength();
+  const char *Behind =
+      Sources.getCharacterData(T.getLocation()) + T.getLength();
   return Behind[std::strspn(Behind, " \t\r\n\\")] == '<';
 }
 
@@ -89,8 +90,6 @@ bool isBuiltinIndex(StringRef Name) {
 } // namespace
 
 void Spellings::watch(Token &Next) {
-  if (LookingAhead)
-    return;
   const llvm::SaveAndRestore Guard(LookingAhead, true);
   {
     TokenRun Run(S.getPreprocessor(), Next);
@@ -110,7 +109,7 @@ bool Spellings::startsDeclaration() const {
 void Spellings::respell(TokenRun &Run) {
   const Token First = Run[0];
   if (openingAngles(First) > 0 && Previous != tok::kw_operator &&
- (First.isNot(tok::less) || standsBeforeAngle(First, S.SourceMgr)))
+      (First.isNot(tok::less) || standsBeforeAngle(First, S.SourceMgr)))
     joinLaunchBrackets(Run);
   else if (OpenBraces == 0 && startsDeclaration() && nameOf(First) == "main" &&
            Run[1].is(tok::l_paren))

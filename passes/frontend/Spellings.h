@@ -16,6 +16,9 @@ public:
   /// For each token that the parser is about to get. May change it.
   void watch(clang::Token &Next);
 
+  /// The tokens that it reads ahead reach the watcher now, and again later.
+  bool isLookingAhead() const { return LookingAhead; }
+
   /// Where `threadIdx` or one of its kin has stood with no member behind it.
   llvm::ArrayRef<clang::SourceLocation> wholeIndices() const {
     return WholeIndices;
@@ -33,7 +36,6 @@ private:
   const Spaces &Functions;
   const bool ForNvcc;
 
-  /// A run's looking ahead calls the watcher too.
   bool LookingAhead = false;
   clang::tok::TokenKind Previous = clang::tok::semi;
   int OpenBraces = 0;

@@ -200,7 +200,7 @@ constexpr Expectation Expectations[] = {
 
   // The baseline.
   {"--cf-plain", "device", "-mllvm -cf-plain"},
-  {"--cf-plain", "host", "!-fpass-plugin=/cf/lib/CounterflowPasses.so"},
+  {"--cf-plain", "host", "-mllvm -cf-plain"},
   {"--cf-plain", "device", "!-gline-tables-only"},
   {"--cf-plain", "link", "!/cf/lib/libcounterflow_rt.a"},
 };

@@ -47,7 +47,7 @@
 #include "host_math.h"
 #endif
 #include "intrinsics.h"
-#if __cplusplus >= 201103L && defined(__COUNTERFLOW__)
+#if __cplusplus >= 201103L
 #include "texture_references.h"
 #endif
 #if __cplusplus >= 201103L && defined(__CF_NVCC_DEFAULTS)
@@ -63,11 +63,9 @@
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 #endif
 
-// The plugin does the rest; without it, clang's error is the right answer.
-#ifdef __COUNTERFLOW__
+// The plugin does the rest.
 #undef __managed__
 #define __managed__ __attribute__((device, section("__cf_managed")))
-#endif
 
 // The plugin moves the variables that only clang has made constant.
 #if defined(__CF_NVCC_DEFAULTS) && defined(__CUDA_ARCH__)
@@ -78,10 +76,7 @@
 // clang takes these and drops them. The plugin applies them to the device code.
 #undef __cluster_dims__
 #undef __maxnreg__
-#ifndef __COUNTERFLOW__
-#define __CF_KERNEL_ATTRIBUTE(...)                                             \
-  _Pragma("GCC error \"this attribute needs the plugin; drop --cf-plain\"")
-#elif defined(__CUDA_ARCH__)
+#ifdef __CUDA_ARCH__
 #define __CF_KERNEL_ATTRIBUTE(...) __attribute__((annotate(__VA_ARGS__)))
 #else
 #define __CF_KERNEL_ATTRIBUTE(...)

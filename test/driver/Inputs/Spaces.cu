@@ -38,6 +38,24 @@ template <> char next(char X) { return X + 2; }
 template long next<long>(long);
 } // namespace split
 
+template <class T> class Secret {
+  template <class U> friend U reveal(Secret<U>);
+  T Value = 3;
+};
+template <class U> __host__ __device__ U reveal(Secret<U> Of) {
+  return Of.Value;
+}
+
+// What is written for clang may overload by space.
+#ifdef __clang__
+__host__ int sideNumber();
+__device__ int sideNumber();
+__host__ int sideNumber() { return 1; }
+__device__ int sideNumber() { return 2; }
+#else
+__device__ int sideNumber() { return 2; }
+#endif
+
 template <class T> __global__ void fill(T *Out) { *Out = 1; }
 template <> void fill(int *Out) { *Out = 40 + blockDim.x; }
 
@@ -168,7 +186,7 @@ template <class T> __global__ void lenient(int *Out) {
   Point P;
   P.X = 1;
   P.move(Point::lane());
-  Out[1] = P.doubled();
+  Out[1] = P.doubled() * reveal(Secret<T>()) * sideNumber();
   Out[2] = split::one() + split::next(10L) + split::next(char(20));
   Out[3] = twice(sideOf(4)) + Square() * 10;
   Out[4] = logged(Box<int>().open()) + checked(Out[4]);
@@ -192,7 +210,7 @@ template <class T> __global__ void lenient(int *Out) {
 }
 
 int main() {
-  const int Expected[] = {4, 6, 34, 128, 11, 16, 7412, 14, 86};
+  const int Expected[] = {4, 36, 34, 128, 11, 16, 7412, 14, 86};
   int *Out;
   CHECK(cudaMallocManaged(&Out, sizeof Expected));
   CHECK(cudaMemset(Out, 0, sizeof Expected));
@@ -215,7 +233,8 @@ int main() {
   apply<<<1, 1>>>(Out + 8, ForDevice);
   CHECK(cudaDeviceSynchronize());
 
-  int Wrong = 0;
+  int Wrong = __vimax3_s32(-1, 5, 2) != 5 ||
+              __viaddmin_s16x2_relu(0x7fff0001, 0x10002, 0x50009) != 3;
   for (int At = 0; At < 9; ++At)
     if (Out[At] != Expected[At])
       Wrong = printf("value %d is %d\n", At, Out[At]);
