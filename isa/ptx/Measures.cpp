@@ -232,6 +232,11 @@ std::optional<uint32_t> fixedValue(const Instruction &I, Measure Of) {
   return std::nullopt;
 }
 
+std::pair<std::string, std::string> tensorOperands(const Instruction &I) {
+  const Measured Operand(I);
+  return {Operand.Map, Operand.Mask};
+}
+
 uint32_t mostValue(const Instruction &I, Measure Of) {
   return fixedValue(I, Of).value_or(Of == Measure::SourceSize ? ChunkBytes
                                                               : MostBulkBytes);

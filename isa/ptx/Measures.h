@@ -17,6 +17,9 @@ Measure measureIn(const Instruction &I, Measure Of);
 /// The measure's value where the guard holds, if the text tells it.
 std::optional<uint32_t> fixedValue(const Instruction &I, Measure Of);
 
+/// The address of the map of a tensor copy, and its mask of CTAs.
+std::pair<std::string, std::string> tensorOperands(const Instruction &I);
+
 /// An upper bound on the measure's value.
 uint32_t mostValue(const Instruction &I, Measure Of);
 

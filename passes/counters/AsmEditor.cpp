@@ -107,6 +107,13 @@ bool AsmEditor::isPredicate(StringRef Name, size_t Offset) const {
   return Is;
 }
 
+Value *AsmEditor::inputNamed(StringRef Name) const {
+  for (auto [Index, Input] : enumerate(Inputs))
+    if (Name.trim() == nameOf(OperandName, Index))
+      return Input;
+  return nullptr;
+}
+
 std::string AsmEditor::addResult() {
   return nameOf(ResultName, AddedResults++);
 }

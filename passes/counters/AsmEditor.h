@@ -21,6 +21,9 @@ public:
   /// function's earlier inline PTX.
   bool isPredicate(llvm::StringRef Name, size_t Offset) const;
 
+  /// Null unless Name is that of an input in a register.
+  llvm::Value *inputNamed(llvm::StringRef Name) const;
+
   /// Returns the name of a new 32-bit result.
   std::string addResult();
   /// Offset is that of a statement. Calls must come in ascending order of it.

@@ -9,6 +9,7 @@ cf_add_pass_library(cf_passes_counters
   USES cf_passes_matching
   SOURCES
     AsmEditor.cpp
+    BoxSizes.cpp
     CounterPlan.cpp
     CtaInvariance.cpp
     LoopFacts.cpp

@@ -142,10 +142,14 @@ const Loop *LoopFacts::loopThatRepeats(const BasicBlock &Block) {
   if (!L->isLoopInvariant(Branch->getCondition()) &&
       !(Compare && L->hasLoopInvariantOperands(Compare)))
     return nullptr;
+  return L->getExitingBlock() != &Block ? loopThatAlwaysRuns(Block) : nullptr;
+}
+
+const Loop *LoopFacts::loopThatAlwaysRuns(const BasicBlock &Block) {
+  const Loop *L = Loops.getLoopFor(&Block);
   // An irreducible cycle within the loop is no loop of its own.
-  const BasicBlock *Exiting = L->getExitingBlock();
-  bool OnceEachTrip = Exiting && Exiting != &Block &&
-                      Dominators.dominates(&Block, Exiting) &&
+  const BasicBlock *Exiting = L ? L->getExitingBlock() : nullptr;
+  bool OnceEachTrip = Exiting && Dominators.dominates(&Block, Exiting) &&
                       Cycles.getCycle(&Block)->getHeader() == L->getHeader();
   return OnceEachTrip && isCountable(*L) ? L : nullptr;
 }

@@ -52,6 +52,8 @@ public:
   /// The countable loop in which Block branches once in every trip, and always
   /// the same way; or null.
   const llvm::Loop *loopThatRepeats(const llvm::BasicBlock &Block);
+  /// The countable loop that runs Block once in each trip, the last one too.
+  const llvm::Loop *loopThatAlwaysRuns(const llvm::BasicBlock &Block);
 
   /// Computes a countable loop's back edge count in its preheader, as an i64.
   llvm::Value *expandBackEdgeCount(const llvm::Loop &L);

@@ -8,6 +8,7 @@
 #include "passes/core/InlinePtx.h"
 #include "passes/core/Markers.h"
 #include "passes/counters/AsmEditor.h"
+#include "passes/counters/BoxSizes.h"
 #include "passes/counters/LoopFacts.h"
 #include "profile/model/Tallies.h"
 
@@ -63,6 +64,23 @@ std::optional<profile::Instruction> textOfCopy(const CallInst &Call) {
       {}, Opcode.str(), ("[to], [from], " + Size + ", limit").str()};
 }
 
+/// If a loop adds the same Amount in each of its trips, and their number is
+/// known, moves Builder out of the loop and returns the sum. Otherwise returns
+/// Amount.
+Value *sumOverTrips(Value &Amount, ArrayRef<BasicBlock *> Exiting,
+                    LoopFacts &Facts, IRBuilderBase &Builder) {
+  const Loop *L = Facts.loopThatAlwaysRuns(*Builder.GetInsertBlock());
+  bool HasMoved = false;
+  if (!L ||
+      any_of(Exiting, [&](BasicBlock *Exit) { return L->contains(Exit); }) ||
+      !L->makeLoopInvariant(&Amount, HasMoved))
+    return &Amount;
+  Value *BackEdges = Facts.expandBackEdgeCount(*L);
+  Builder.SetInsertPoint(L->getLoopPreheader()->getTerminator());
+  return Builder.CreateMul(&Amount,
+                           Builder.CreateAdd(BackEdges, Builder.getInt64(1)));
+}
+
 class TallyMarker {
 public:
   TallyMarker(Function &F, SourcePositions &Positions)
@@ -80,8 +98,7 @@ public:
     return !Groups.empty();
   }
 
-  void readIr() {
-    LoopFacts Facts(F);
+  void readIr(LoopFacts &Facts) {
     for (Instruction &I : instructions(F)) {
       auto *Call = dyn_cast<CallInst>(&I);
       if (Call && Call->isInlineAsm()) {
@@ -96,7 +113,8 @@ public:
   }
 
   /// Computes each call's measures, and adds them to its block's amounts.
-  void measure() {
+  void measure(const LoopInfo &Loops) {
+    BoxSizes Boxes(Loops);
     for (auto &[Call, Own] : Sites) {
       erase_if(Own, [](const TallySite &S) { return !S.Group->isKept(); });
       if (Own.empty())
@@ -105,7 +123,7 @@ public:
       IRBuilder<> Builder(Call->getNextNode());
       SmallVector<Value *> Values;
       if (Call->isInlineAsm())
-        Values = measureInside(*Call, Own);
+        Values = measureInside(*Call, Own, Boxes);
       else // A copy reads at most its size.
         Values = {Builder.CreateBinaryIntrinsic(
             Intrinsic::umin, Call->getArgOperand(2),
@@ -119,7 +137,7 @@ public:
   }
 
   std::vector<profile::Tally> mark(ArrayRef<BasicBlock *> Exiting,
-                                   uint32_t FirstCounter) {
+                                   LoopFacts &Facts, uint32_t FirstCounter) {
     SmallVector<TallyGroup *> Kept;
     for (auto &[Key, Group] : Groups)
       if (Group.isKept())
@@ -138,7 +156,8 @@ public:
         IRBuilder<> Builder(is_contained(Exiting, Block)
                                 ? cast<Instruction>(Amount)->getNextNode()
                                 : Block->getTerminator());
-        CountMarker{Group->Listed.Counter, Amount,
+        CountMarker{Group->Listed.Counter,
+                    sumOverTrips(*Amount, Exiting, Facts, Builder),
                     Group->Bound == Unbounded ? 0 : Group->Bound}
             .insert(Builder);
       }
@@ -161,18 +180,24 @@ private:
     }
   }
 
-  /// Replaces Call by inline PTX that also returns the measures.
-  static SmallVector<Value *> measureInside(CallInst &Call,
-                                            ArrayRef<TallySite> Own) {
+  /// Replaces Call by inline PTX that also returns the measures that only it
+  /// can tell.
+  static SmallVector<Value *>
+  measureInside(CallInst &Call, ArrayRef<TallySite> Own, BoxSizes &Boxes) {
     AsmEditor Editor(Call);
+    SmallVector<Value *> Values;
     for (const TallySite &Site : Own)
-      Editor.insert(Site.Offset,
-                    ptx::measuringCode(Site.Text, Site.Of, Editor.addResult(),
-                                       [&](StringRef Name) {
-                                         return Editor.isPredicate(Name,
-                                                                   Site.Offset);
-                                       }));
-    return Editor.apply();
+      if (!Values.emplace_back(Boxes.measure(Call, Site.Text, Site.Of)))
+        Editor.insert(Site.Offset,
+                      ptx::measuringCode(Site.Text, Site.Of, Editor.addResult(),
+                                         [&](StringRef Name) {
+                                           return Editor.isPredicate(
+                                               Name, Site.Offset);
+                                         }));
+    if (is_contained(Values, nullptr))
+      for (Value *Result : Editor.apply())
+        *find(Values, nullptr) = Result;
+    return Values;
   }
 
   Function &F;
@@ -189,9 +214,10 @@ void markTallies(Function &F, profile::Function &Listed,
   TallyMarker Marker(F, Positions);
   if (!Marker.readListing(Listed))
     return;
-  Marker.readIr();
-  Marker.measure();
-  Listed.Tallies = Marker.mark(Exiting, FirstCounter);
+  LoopFacts Facts(F);
+  Marker.readIr(Facts);
+  Marker.measure(Facts.loops());
+  Listed.Tallies = Marker.mark(Exiting, Facts, FirstCounter);
   NumTallies += Listed.Tallies.size();
 }
 

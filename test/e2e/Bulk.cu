@@ -49,6 +49,14 @@ __device__ void await(Landing &Here) {
   __syncthreads();
 }
 
+__device__ void countChanges(Landing &Here, unsigned *Changed) {
+  await(Here);
+  unsigned Count = 0;
+  for (int I = threadIdx.x; I < TileBytes; I += blockDim.x)
+    Count += Here.Tile[I] != Unwritten;
+  atomicAdd(Changed, Count);
+}
+
 /// The first CTA sends Size bytes to both, and each writes half of them back.
 extern "C" __global__ __cluster_dims__(2) void bulk(char *Data, uint32_t Size) {
   __shared__ Landing Here;
@@ -103,11 +111,40 @@ extern "C" __global__ void tensor(const __grid_constant__ CUtensorMap Own,
     LOAD("4d", "%4, %4, %4, %4", "");
   else
     LOAD("5d", "%4, %4, %4, %4, %4", "");
-  await(Here);
-  unsigned Count = 0;
-  for (int I = threadIdx.x; I < TileBytes; I += blockDim.x)
-    Count += Here.Tile[I] != Unwritten;
-  atomicAdd(Changed, Count);
+  countChanges(Here, Changed);
+}
+
+#define LOAD_AT(Place, Map, Modifier, Mask)                                    \
+  asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::"     \
+               "complete_tx::bytes" Modifier                                   \
+               " [%0], [%1, {%3, %3}], [%2]" Mask                              \
+               ";" ::"r"(shared(Here.Tile + 2048 * (Place))),                  \
+               "l"(Map), "r"(shared(&Here.Barrier)), "r"(0), "h"(Ctas)         \
+               : "memory")
+
+struct MapPair {
+  CUtensorMap Unused, Used;
+};
+
+/// Maps that cannot change. Each CTA makes seven copies and the first CTA one
+/// more, which goes to both.
+extern "C" __global__
+__cluster_dims__(2) void fixed(const __grid_constant__ MapPair Own, int Trips,
+                               uint16_t Ctas, unsigned *Changed) {
+  __shared__ Landing Here;
+  prepare(Here, 2 * TileBytes);
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  if (threadIdx.x == 0) {
+    LOAD_AT(0, &Own.Used, "", "");
+    for (int Trip = 0; Trip < Trips; ++Trip) {
+      LOAD_AT(2 + 2 * Trip, &Own.Used, "", "");
+      LOAD_AT(3 + 2 * Trip, &ConstantMap, "", "");
+    }
+    if (blockIdx.x == 0)
+      LOAD_AT(1, &Own.Used, ".multicast::cluster", ", %4");
+  }
+  countChanges(Here, Changed);
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
 #define DRIVER(Name)                                                           \
@@ -149,7 +186,10 @@ int main(int Count, char **Words) {
   CHECK(cudaMemcpy(InMemory, &Map, sizeof Map, cudaMemcpyHostToDevice));
   CHECK(cudaMemcpyToSymbol(ConstantMap, &Map, sizeof Map));
   auto *Changed = cf::test::deviceArray<unsigned>(1);
-  tensor<<<1, 64>>>(Map, Place == "global" ? InMemory : nullptr,
-                    Place == "constant", Box.size(), Pixels != 0, Changed);
+  if (Place == "fixed")
+    fixed<<<2, 64>>>({{}, Map}, 3, 3, Changed);
+  else
+    tensor<<<1, 64>>>(Map, Place == "global" ? InMemory : nullptr,
+                      Place == "constant", Box.size(), Pixels != 0, Changed);
   std::printf("%u\n", cf::test::fromDevice(Changed));
 }

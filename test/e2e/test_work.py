@@ -121,3 +121,16 @@ def test_a_tensor_copy_counts_its_box(t, words, expected):
         assert copied_bytes(t, run) == expected, f"the bytes with {collect}"
     loads = [row for row in t.view(run, "memory") if row["note"] and row["access"] == "ld"]
     assert [int(row["bytes"]) for row in loads] == [expected]
+
+
+@pytest.mark.programs(BULK)
+@pytest.mark.gpu
+def test_copies_from_fixed_maps_count_their_boxes(t):
+    box = 4 * 32 * 5
+    for collect in "counts,trace", "counts", "memory":
+        run = t.run(BULK, "fixed", 7, 0, 0, 32, 1, 5, 1, CF_COLLECT=collect)
+        assert int(run.stdout) == 16 * box, "what the copies wrote"
+        # Each CTA also fills its tile of 40 KiB, and reads it. Each thread makes one atomic.
+        _, global_bytes, shared_bytes = work_of(t, run.folder)["fixed"]
+        assert global_bytes == 15 * box + 4 * 128, collect
+        assert shared_bytes == 16 * box + 4 * (40 << 10), collect
