@@ -166,6 +166,44 @@ __global__ void guarded(const U32 *Ones, unsigned long long *Out) {
                : "memory");
 }
 
+__device__ __forceinline__ void jump(U32 &Sum, U32 Entry, bool Jumps) {
+  asm volatile("{ .reg .pred p; T: .branchtargets A, B, A;\n"
+               "setp.ne.u32 p, %2, 0; @p brx.idx %1, T;\n"
+               "A: add.u32 %0, %0, 1;\n"
+               "B: }"
+               : "+r"(Sum)
+               : "r"(Entry), "r"(U32{Jumps}));
+}
+
+/// Only the last jump leads a warp's lanes to different blocks.
+__global__ void table(Totals *T) {
+  const U32 Odd = threadIdx.x % 2;
+  U32 Sum = 0;
+  jump(Sum, 2 * Odd, true);
+  jump(Sum, 2, Odd);
+  jump(Sum, Odd, true);
+  atomicAdd(&T->Sum, Sum);
+}
+
+/// A phase that has all its arrivals still waits for its bytes.
+__global__ void bytes(Totals *T) {
+  __shared__ unsigned long long Barriers[Threads];
+  U32 Digits;
+  asm volatile("{ .reg .pred p; .reg .b64 state;\n"
+               "mbarrier.init.shared.b64 [%1], 2;\n"
+               "mbarrier.arrive.noComplete.shared.b64 state, [%1], 1;\n"
+               "mbarrier.pending_count.b64 %0, state;\n"
+               "mbarrier.expect_tx.shared.b64 [%1], 48;\n"
+               "mbarrier.arrive.shared.b64 state, [%1];\n"
+               "L: mbarrier.complete_tx.shared.b64 [%1], 16;\n"
+               "add.u32 %0, %0, 10; mbarrier.test_wait.shared.b64 p, [%1], state;\n"
+               "setp.gt.or.u32 p, %0, 90, p; @!p bra L; }"
+               : "=&r"(Digits)
+               : "r"(sharedAddress(Barriers + threadIdx.x))
+               : "memory");
+  atomicAdd(&T->Sum, Digits);
+}
+
 int main() {
   Totals *T = cf::test::deviceArray<Totals>(1);
   U32 *Ones = cf::test::deviceArray<U32>(64);
@@ -184,6 +222,8 @@ int main() {
   Run("lock", Ctas * Threads, lock);
   Run("turns", Ctas * Threads / 8, turns);
   Run("library", Ctas * Threads, library);
+  Run("table", Ctas * Threads * 5 / 2, table);
+  Run("bytes", Ctas * Threads * 32, bytes);
   guarded<<<1, 32>>>(Ones, cf::test::deviceArray<unsigned long long>(32));
   CHECK(cudaDeviceSynchronize());
 }

@@ -43,6 +43,8 @@ for seed, level in enumerate(["O0", "O2", "O3"]):
     add("lowering", "Lowering.cu", level)
     add("calls", "Calls.cu", level)
     add("random", "Random.cu", level, generate=f"random {seed} 8")
+add("inline", "Inline.cu", "O0", settled=True)
+add("inline", "Inline.cu", "O2", settled=True)
 add("loops", "Loops.cu", "O3", settled=True)
 add("ways", "Ways.cu", "O2")
 add("huge", "Huge.cu", "O2", generate="huge 0 1100")

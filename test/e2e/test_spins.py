@@ -26,6 +26,10 @@ def test_every_try_is_counted(t, collect):
     assert run.launch_of("lock").total("nanosleep") == tries["lock"] - THREADS
     assert run.launch_of("pipeline").total("cp.async.bulk") == 3 * 100
     assert run.launch_of("library").total("mbarrier.arrive") == 4 * THREADS
+    assert run.launch_of("bytes").total("mbarrier.complete_tx") == 3 * THREADS
+    kernels = {row["kernel"].split("(")[0]: row for row in t.view(run, "kernel")}
+    if not collect.startswith("counts"):
+        assert int(kernels["table"]["split_branches"]) == THREADS // 32
     t.note(str(tries))
 
     # Lane N makes N + 1 trips, and loads in every second one.
@@ -33,8 +37,7 @@ def test_every_try_is_counted(t, collect):
     loads = sum((lane + 1) // 2 for lane in range(32))
     assert guarded.total("st.global") == sum(range(1, 33))
     assert guarded.total("ld.volatile") == loads
-    [row] = [row for row in t.view(run, "kernel") if "guarded" in row["kernel"]]
-    assert int(row["global_bytes"]) == 8 * 32 + 4 * loads
+    assert int(kernels["guarded"]["global_bytes"]) == 8 * 32 + 4 * loads
     if "trace" in collect:
         word = [line.opcode[0] for line in guarded.trace if ".global" in line.opcode]
         assert "".join(word).lstrip("c") == "ssl" * 16

@@ -4,6 +4,7 @@
 #include "isa/ptx/IntegerEvaluator.h"
 #include "isa/ptx/Module.h"
 #include "isa/ptx/ModuleEdits.h"
+#include "isa/ptx/Scopes.h"
 
 #include <gmock/gmock.h>
 
@@ -11,6 +12,7 @@ namespace cf::ptx {
 namespace {
 
 using testing::ElementsAre;
+using testing::Optional;
 
 TEST(PtxStatements, TellsScopesFromVectorsAndSkipsComments) {
   const auto Parsed = parseStatements(
@@ -115,6 +117,24 @@ TEST(BackEdges, SpacingDoesNotMatter) {
   EXPECT_EQ(foldBackEdges(
                 "$L__BB0_1: @%p2 bra $L__BB0_2; bra.uni $L__BB0_1; $L__BB0_2:"),
             "$L__BB0_1: @!%p2 bra \t$L__BB0_1; $L__BB0_2:");
+}
+
+TEST(Scopes, ABranchSeesTheNearestLabelAroundIt) {
+  const auto Code = parseStatements("L: { bra L; L: bra M; } { bra L; N: } "
+                                    "M: bra N;");
+  const Scopes Braces(Code);
+  EXPECT_THAT(Braces.targetsOf(2), Optional(ElementsAre(3)));
+  EXPECT_THAT(Braces.targetsOf(4), Optional(ElementsAre(10)));
+  EXPECT_THAT(Braces.targetsOf(7), Optional(ElementsAre(0)));
+  EXPECT_EQ(Braces.targetsOf(11), std::nullopt);
+}
+
+TEST(Scopes, ATableNamesTheLabelsAroundItself) {
+  const auto Code = parseStatements(
+      "A: T: .branchtargets B, A, B; { A: brx.idx i, T; brx.idx i, A; } B:");
+  const Scopes Braces(Code);
+  EXPECT_THAT(Braces.targetsOf(4), Optional(ElementsAre(7, 0, 7)));
+  EXPECT_EQ(Braces.targetsOf(5), std::nullopt);
 }
 
 TEST(UnreadAtomics, GoOnlyIfTheirOwnFunctionNeverNamesTheResultAgain) {

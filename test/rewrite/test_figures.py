@@ -281,6 +281,7 @@ SLOW_ON_GPU = [pytest.mark.gpu, pytest.mark.slow, pytest.mark.process_timeout(24
 @pytest.mark.parametrize(
     "program",
     shapes("control-O3", "lowering-O0", "lowering-O3", "calls-O0", "calls-O2", "random-O2")
+    + shapes("inline-O2")
     + shapes("huge-O2", "ways-O2", "lowering-O3-sm_70", marks=SLOW_ON_GPU),
 )
 def test_every_access_is_seen(t, program):

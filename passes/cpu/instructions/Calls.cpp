@@ -241,6 +241,8 @@ void translateLibraryCall(LoweredFunction &Code, CallInst &Call, StringRef Name,
 } // namespace
 
 void translateCalls(LoweredFunction &Code, bool IsRelocatable) {
+  for (CallBase *Goto : findCalls(Code.F, IsaPred<CallBrInst>))
+    Code.Lines.reject(*Goto, "an 'asm goto' with outputs");
   InlinePtx Asm(Code);
   for (CallBase *Each : findCalls(Code.F, IsaPred<CallInst>)) {
     auto *Call = cast<CallInst>(Each);

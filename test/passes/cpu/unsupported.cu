@@ -20,4 +20,7 @@ __global__ void __cluster_dims__(2, 1, 1) kernel(cudaTextureObject_t Texture, fl
   __nvvm_barrier_cluster_wait();
   // CHECK-DAG: unsupported.cu:[[@LINE+1]]:{{.*}} error: --cf-cpu cannot run a call to 'elsewhere(int)'
   Out[3] = elsewhere(1);
+  // CHECK-DAG: unsupported.cu:[[@LINE+1]]:{{.*}} error: --cf-cpu cannot run an 'asm goto' with outputs
+  asm volatile goto("mov.b32 %0, 0;" : "=f"(Out[4]) : : : end);
+end:;
 }

@@ -110,6 +110,7 @@ def test_a_deadlock_names_both_sides(t):
     for kernel, waits, other in [
         ("mismatched", "0, which 63 of 64", "waits for the lanes 0xffffffff of its warp"),
         ("spinning", "0, which 63 of 64", "spins on a value that nothing changes"),
+        ("trying", "0, which 63 of 64", "spins on a value that nothing changes"),
         ("locked", "0, which 63 of 64", "spins on a value that nothing changes"),
         ("endless", "0, which 63 of 64", "spins on a value that nothing changes"),
         ("tooFew", "3, which 64 of 96", None),

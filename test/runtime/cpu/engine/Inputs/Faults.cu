@@ -112,6 +112,16 @@ __global__ void spinning(int *, int *) {
   Flag = 1;
 }
 
+__global__ void trying(int *, int *) {
+  __shared__ unsigned long long Barrier;
+  if (isCulprit())
+    asm volatile( // trying other
+        "{ .reg .pred p; mbarrier.init.b64 [%0], 1;"
+        "L: mbarrier.try_wait.parity.b64 p, [%0], 0; @!p bra L; }" ::"l"(
+            &Barrier));
+  __syncthreads(); // trying
+}
+
 __global__ void locked(int *, int *) {
   __shared__ int Lock;
   Lock = 1;
@@ -177,6 +187,7 @@ int main(int, char **Arguments) {
   OFFER(mismatched);
   OFFER(tooFew);
   OFFER(spinning);
+  OFFER(trying);
   OFFER(locked);
   OFFER(endless);
   OFFER(oddOffset);
