@@ -189,18 +189,19 @@ __global__ void table(Totals *T) {
 __global__ void bytes(Totals *T) {
   __shared__ unsigned long long Barriers[Threads];
   U32 Digits;
-  asm volatile("{ .reg .pred p; .reg .b64 state;\n"
-               "mbarrier.init.shared.b64 [%1], 2;\n"
-               "mbarrier.arrive.noComplete.shared.b64 state, [%1], 1;\n"
-               "mbarrier.pending_count.b64 %0, state;\n"
-               "mbarrier.expect_tx.shared.b64 [%1], 48;\n"
-               "mbarrier.arrive.shared.b64 state, [%1];\n"
-               "L: mbarrier.complete_tx.shared.b64 [%1], 16;\n"
-               "add.u32 %0, %0, 10; mbarrier.test_wait.shared.b64 p, [%1], state;\n"
-               "setp.gt.or.u32 p, %0, 90, p; @!p bra L; }"
-               : "=&r"(Digits)
-               : "r"(sharedAddress(Barriers + threadIdx.x))
-               : "memory");
+  asm volatile(
+      "{ .reg .pred p; .reg .b64 state;\n"
+      "mbarrier.init.shared.b64 [%1], 2;\n"
+      "mbarrier.arrive.noComplete.shared.b64 state, [%1], 1;\n"
+      "mbarrier.pending_count.b64 %0, state;\n"
+      "mbarrier.expect_tx.shared.b64 [%1], 48;\n"
+      "mbarrier.arrive.shared.b64 state, [%1];\n"
+      "L: mbarrier.complete_tx.shared.b64 [%1], 16;\n"
+      "add.u32 %0, %0, 10; mbarrier.test_wait.shared.b64 p, [%1], state;\n"
+      "setp.gt.or.u32 p, %0, 90, p; @!p bra L; }"
+      : "=&r"(Digits)
+      : "r"(sharedAddress(Barriers + threadIdx.x))
+      : "memory");
   atomicAdd(&T->Sum, Digits);
 }
 
