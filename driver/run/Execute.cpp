@@ -85,30 +85,40 @@ std::string unitFlag(const Arguments &Words) {
 
 /// The front-end plugin notes in a file what would cure its errors. So clang
 /// runs again as long as that file grows, and only its last messages are shown.
-/// The unit's later commands get the same file.
+/// The unit's later commands get the same file, and any flag that it names.
 Outcome compileCuda(Arguments Words, Plan &P) {
-  const std::string Option = "-fplugin-arg-counterflow-lessons=";
-  if (!Words.back().starts_with(Option)) {
-    const std::string Unit = unitFlag(Words), Path = P.temporary("lessons");
-    unlink(Path.c_str());
-    Words.push_back(Option + Path);
+  const auto AddToUnit = [&, Unit = unitFlag(Words)](const std::string &Flag) {
+    Words.push_back(Flag);
     for (Command &Each : P.Commands)
       for (Arguments *Flags : {&Each.Words, &Each.PlainPtx})
         if (unitFlag(*Flags) == Unit)
-          Flags->push_back(Option + Path);
+          Flags->push_back(Flag);
+  };
+  const std::string Option = "-fplugin-arg-counterflow-lessons=";
+  std::string Path;
+  for (const std::string &Word : Words)
+    if (Word.starts_with(Option))
+      Path = Word.substr(Option.size());
+  if (Path.empty()) {
+    Path = P.temporary("lessons");
+    unlink(Path.c_str());
+    AddToUnit(Option + Path);
   }
-  const std::string Path = Words.back().substr(Option.size());
   const auto Lessons = [&] { return exists(Path) ? readFile(Path) : ""; };
-  // Standard input cannot be read twice.
-  const bool CanRepeat = std::ranges::count(Words, "-") == 0;
-  Outcome Result;
-  std::string Known;
-  do {
-    Known = Lessons();
-    Result = runClang(Words, Capture::HeldMessages, P);
-  } while (Result.Status != 0 && CanRepeat && Lessons() != Known);
-  std::fputs(Result.Text.c_str(), stderr);
-  return Result;
+  while (true) {
+    const size_t Known = Lessons().size();
+    Outcome Result = runClang(Words, Capture::HeldMessages, P);
+    const std::string New = Lessons().substr(Known);
+    // Standard input cannot be read twice.
+    if (Result.Status == 0 || New.empty() || std::ranges::count(Words, "-")) {
+      std::fputs(Result.Text.c_str(), stderr);
+      return Result;
+    }
+    for (std::string_view Line : splitLines(New))
+      if (const std::string Flag(Line.substr(1, Line.find('\t') - 1));
+          Line.starts_with('F') && Words.back() != Flag)
+        AddToUnit(Flag);
+  }
 }
 
 /// A linker lets a shared library call what nobody defines, so a call that

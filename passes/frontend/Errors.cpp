@@ -2,6 +2,7 @@
 
 #include "passes/frontend/Hints.h"
 
+#include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Sema/SemaCUDA.h"
 
@@ -94,6 +95,14 @@ void Errors::learnFrom(const Diagnostic &Message) {
   case diag::err_redefinition:
   case diag::err_cuda_ovl_target:
     return File->Functions.learnFromConflict(At);
+  case diag::err_pp_hash_error:
+    // Since CUDA 13, Thrust, CUB and libcu++ refuse what build files ask for.
+    if (!File->S.getLangOpts().CPlusPlus17 &&
+        File->S.SourceMgr.getFilename(At).contains("cpp_dialect.")) {
+      File->Learnt.learn(Lesson::Flag, "-std=c++17");
+      Engine.setErrorLimit(1);
+    }
+    return;
   case diag::err_cuda_extern_shared:
     return File->Learnt.learn(Lesson::Static, File->Learnt.line(At));
   case diag::err_asm_invalid_lvalue_in_output:

@@ -19,6 +19,8 @@ enum class Lesson : char {
   Wrapped = 'W',
   /// `extern` on a line means `static`.
   Static = 'S',
+  /// For the driver: the file needs this flag.
+  Flag = 'F',
 };
 
 class Lessons {
