@@ -86,6 +86,9 @@ void Errors::learnFrom(const Diagnostic &Message) {
   switch (Message.getID()) {
   case diag::note_ovl_candidate_bad_target:
     return File->Functions.learnFromRefusal(At);
+  case diag::note_ovl_candidate:
+    // Where an address is taken, clang does not say why it refused one.
+    return File->Functions.learnIfRefused(At);
   case diag::err_ref_bad_target:
     // No overload is chosen for a destructor.
     if (auto *Destructor = dyn_cast<CXXDestructorDecl>(
@@ -122,7 +125,8 @@ void Errors::learnFrom(const Diagnostic &Message) {
   }
   // nvcc's threadIdx is a uint3. clang's only converts to one, which many an
   // overload and template does not make do with.
-  if (Message.getID() >= diag::DIAG_START_SEMA &&
+  if (!Engine.getDiagnosticIDs()->isNote(Message.getID()) &&
+      Message.getID() >= diag::DIAG_START_SEMA &&
       Message.getID() < diag::DIAG_START_ANALYSIS &&
       File->S.CUDA().CurrentTarget() != CUDAFunctionTarget::Host)
     for (SourceLocation Index : File->Tokens.wholeIndices())

@@ -105,10 +105,11 @@ void HostCalls::settle() {
       FunctionDecl *Callee = hostCalleeOf(Error);
       if (Callee && isForBothSpaces(Caller) && (!Refuse || IsHostConstexpr)) {
         markHostOnly(*Callee);
-        // What it throws is not worth a warning.
-        Error = S.PDiag(Throws && isa<CXXConstructorDecl>(Callee) ? Silence
-                                                                  : Warning)
-                << Callee;
+        // A way to throw is not worth a warning, since it traps.
+        const bool IsThrowing = Throws
+                                    ? isa<CXXConstructorDecl>(Callee)
+                                    : IsHostConstexpr && Callee->isNoReturn();
+        Error = S.PDiag(IsThrowing ? Silence : Warning) << Callee;
       } else if (writtenSpacesOf(Caller) == OnDevice) {
         Error.getStorage()->DiagArgumentsVal[CallerSpace] =
             uint64_t(CUDAFunctionTarget::Device);

@@ -184,7 +184,8 @@ void Spaces::merge(FunctionDecl &New) {
            !S.IsOverload(&New, Other, /*UseMemberUsingDeclRules=*/false);
   });
   if (IsRedeclaration ||
-      (CanOverload && (Old.isDefined() || Learnt.find(Lesson::Overloaded, New.getNameAsString()) ||
+      (CanOverload && (Old.isDefined() ||
+                       Learnt.find(Lesson::Overloaded, New.getNameAsString()) ||
                        (isInSystemHeader(Old) && !isa<CXXMethodDecl>(Old)))))
     return;
   if (CanOverload)
@@ -248,6 +249,13 @@ void Spaces::learnFromConflict(SourceLocation At) {
     Learnt.learn(sharing(), Learnt.place(At));
   else if (Guessed.contains(Function->getDeclName()))
     Learnt.learn(Lesson::Overloaded, Function->getNameAsString());
+}
+
+void Spaces::learnIfRefused(SourceLocation Candidate) {
+  if (const FunctionDecl *Callee = Declared.lookup(Candidate);
+      Callee && !S.CUDA().IsAllowedCall(
+                    S.getCurFunctionDecl(/*AllowLambda=*/true), Callee))
+    learnFromRefusal(Candidate);
 }
 
 void Spaces::learnFromRefusal(SourceLocation Candidate) {

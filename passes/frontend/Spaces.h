@@ -34,6 +34,7 @@ public:
 
   /// When an overload was turned down for its space, in the current function.
   void learnFromRefusal(clang::SourceLocation Candidate);
+  void learnIfRefused(clang::SourceLocation Candidate);
   /// When the function at this place is defined twice, or is in other spaces.
   void learnFromConflict(clang::SourceLocation At);
 

@@ -127,7 +127,9 @@ void Spellings::respellForNvcc(TokenRun &Run) {
   else if (First.is(tok::kw_template) &&
            (startsDeclaration() || Previous == tok::kw_extern))
     completeInstantiation(Run);
-  else if (isBuiltinIndex(nameOf(First)) && Run[1].isNot(tok::period) &&
+  else if (isBuiltinIndex(nameOf(First)) &&
+           !Run[1].isOneOf(tok::period, tok::l_paren, tok::l_brace,
+                           tok::equal) &&
            (Previous == tok::kw_return ||
             (tok::getPunctuatorSpelling(Previous) && Previous != tok::period &&
              Previous != tok::arrow && Previous != tok::coloncolon)))

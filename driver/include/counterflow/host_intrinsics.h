@@ -14,8 +14,8 @@ inline __host__ unsigned long long __nv_bswap64(unsigned long long __x) {
   return __builtin_bswap64(__x);
 }
 
-/// max(__pick(__a + __b, __c, __d), __floor) for each __T in a word. Bit N of
-/// __first says whether the sum was picked for the Nth.
+/// For each __T in a word: the greatest or least of __a + __b, __c and __d, and
+/// with __relu at least zero. __high and __low learn whether that was the sum.
 template <class __T, bool __Max>
 inline __host__ unsigned
 __cf_dpx(unsigned __a, unsigned __b, unsigned __c, unsigned __d, bool __relu,
@@ -60,13 +60,15 @@ __cf_dpx(unsigned __a, unsigned __b, unsigned __c, unsigned __d, bool __relu,
       unsigned __a, unsigned __b, bool *__high, bool *__low) {                 \
     return __cf_dpx<__T, __max>(__a, 0, __b, __b, false, __high, __low);       \
   }
+// clang-format off
 #define __CF_DPX(__op, __max)                                                  \
   __CF_WHOLE(__op, __max, s32, int)                                            \
   __CF_WHOLE(__op, __max, u32, unsigned)                                       \
-      __CF_HALVES(__op, __max, s16x2, short)                                   \
-          __CF_HALVES(__op, __max, u16x2, unsigned short)                      \
-              __CF_RELU(__op, __max, s32, int, int)                            \
-                  __CF_RELU(__op, __max, s16x2, unsigned, short)
+  __CF_HALVES(__op, __max, s16x2, short)                                       \
+  __CF_HALVES(__op, __max, u16x2, unsigned short)                              \
+  __CF_RELU(__op, __max, s32, int, int)                                        \
+  __CF_RELU(__op, __max, s16x2, unsigned, short)
+// clang-format on
 __CF_DPX(max, true)
 __CF_DPX(min, false)
 #undef __CF_DPX

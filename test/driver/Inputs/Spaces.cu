@@ -62,6 +62,8 @@ template <> void fill(int *Out) { *Out = 40 + blockDim.x; }
 // Spaces that depend on the side.
 
 BOTH inline int twice(int X) { return 2 * X; }
+BOTH int halved(int X) { return X / 2; }
+BOTH int halved(float X) { return X / 2; }
 
 template <class T> DEVICE_THERE void bump(T &X) {
 #ifdef __CUDA_ARCH__
@@ -188,7 +190,8 @@ template <class T> __global__ void lenient(int *Out) {
   P.move(Point::lane());
   Out[1] = P.doubled() * reveal(Secret<T>()) * sideNumber();
   Out[2] = split::one() + split::next(10L) + split::next(char(20));
-  Out[3] = twice(sideOf(4)) + Square() * 10;
+  int (*Halve)(float) = halved;
+  Out[3] = twice(sideOf(Halve(8))) + Square() * 10;
   Out[4] = logged(Box<int>().open()) + checked(Out[4]);
   Entry Kept;
   Kept.Value = Sum;
@@ -214,7 +217,9 @@ int main() {
   int *Out;
   CHECK(cudaMallocManaged(&Out, sizeof Expected));
   CHECK(cudaMemset(Out, 0, sizeof Expected));
-  lenient<int><<<1, 4>>>(Out);
+  // These are the program's own.
+  const dim3 gridDim(1), blockDim(4);
+  lenient<int><<<gridDim, blockDim>>>(Out);
   fill<<<1, 3>>>(Out + 8);
 
   auto ForDevice = [] __device__(int X) { return twice(X); };
