@@ -156,6 +156,7 @@ void registerPasses(PassBuilder &Builder) {
     Builder.registerPipelineStartEPCallback(
         [](ModulePassManager &Passes, OptimizationLevel) {
           Passes.addPass(Step(dropHostCalls));
+          Passes.addPass(Step(localizeSharedAddresses));
         });
   nvcc::registerPasses(Builder);
   Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,

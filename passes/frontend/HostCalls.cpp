@@ -109,7 +109,9 @@ void HostCalls::settle() {
         const bool IsThrowing = Throws
                                     ? isa<CXXConstructorDecl>(Callee)
                                     : IsHostConstexpr && Callee->isNoReturn();
-        Error = S.PDiag(IsThrowing ? Silence : Warning) << Callee;
+        Error = S.PDiag(IsThrowing || S.Diags.getIgnoreAllWarnings() ? Silence
+                                                                     : Warning)
+                << Callee;
       } else if (writtenSpacesOf(Caller) == OnDevice) {
         Error.getStorage()->DiagArgumentsVal[CallerSpace] =
             uint64_t(CUDAFunctionTarget::Device);

@@ -15,4 +15,5 @@ cf_add_pass_library(cf_passes_host
     ManagedVariables.cpp
     RegisterUnit.cpp
     RelocatableCode.cpp
+    SharedAddresses.cpp
     TextureReferences.cpp)

@@ -11,6 +11,7 @@ namespace cf::passes {
 
 void declareLaunchedKernels(llvm::Module &M);
 void dropHostCalls(llvm::Module &M);
+void localizeSharedAddresses(llvm::Module &M);
 void joinRenamedStatics(llvm::Module &M);
 void lowerKernelAttributes(llvm::Module &M);
 void lowerTextureReferences(llvm::Module &M);

@@ -73,6 +73,16 @@ __global__ void withConstructor(int **Out) {
   *Out = new int(Table[Row][threadIdx.x].Value);
 }
 
+// PTX has no constant that holds a shared variable's address.
+// CHECK-LABEL: .entry buffered(
+// CHECK: cvta.shared
+// CHECK: ret;
+__global__ void buffered() {
+  __shared__ int Front[8], Back[8];
+  int *Buffers[] = {Front, Back + 1};
+  atomicAdd(Buffers[threadIdx.x], 1);
+}
+
 // CHECK-LABEL: .entry textured(
 // CHECK: ld.global{{.*}}[Table]
 // CHECK: tex.1d

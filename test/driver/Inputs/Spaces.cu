@@ -160,7 +160,8 @@ template <class T> __device__ int sumInShared() {
   for (int *Each : {&First.Value, &Rest[1].Value, &Everywhere.Value, &Last})
     atomicAdd(Each, 1);
   __syncthreads();
-  return First.Value + Rest[1].Value + Everywhere.Value + Last;
+  int *const Buffers[] = {&First.Value, &Last};
+  return *Buffers[threadIdx.x % 2] * 2 + Rest[1].Value + Everywhere.Value;
 }
 
 // Other things that nvcc takes.
