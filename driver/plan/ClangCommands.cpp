@@ -109,6 +109,12 @@ Arguments nvccCodeFlags(const Request &R, const Installation &I) {
   for (const std::string &Option : Arguments{
            "-cf-libdevice=" + I.Cuda.Root + "/nvvm/libdevice/libdevice.10.bc",
            "-unroll-partial-threshold=0", "-unroll-max-upperbound=64",
+           // Large unrolled loops must still keep their arrays in registers.
+           "-licm-mssa-max-acc-promotion=2000",
+           "-licm-mssa-optimization-cap=500",
+           // These move code far from its uses or operands, at the price of
+           // registers.
+           "-enable-pre=false", "-instcombine-code-sinking=false",
            // It splits vector loads, and drops the hint of an __ldg.
            "-disable-vector-combine",
            // The back end has no conversions of 128-bit integers.

@@ -20,6 +20,9 @@ void relaxLegacyAtomics(llvm::Module &M);
 // MathBuiltins.cpp
 void linkMathBuiltins(llvm::Module &M, llvm::StringRef Libdevice);
 
+// PackedIntegers.cpp
+void lowerPackedIntegers(llvm::Module &M);
+
 // Spaces.cpp
 void placeVariables(llvm::Module &M);
 void markGlobalPointers(llvm::Module &M);
@@ -36,7 +39,11 @@ bool expandCopies(llvm::Function &F);
 bool alignLocalArrays(llvm::Function &F);
 
 // Unrolling.cpp
+bool noteSignedStrides(llvm::Function &F,
+                       llvm::FunctionAnalysisManager &Analyses);
 bool requestFullUnrolling(llvm::Loop &L, llvm::ScalarEvolution &Evolution);
 bool unrollPartly(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
+bool branchBackOnTrue(llvm::Function &F,
+                      llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace cf::passes::nvcc

@@ -60,6 +60,7 @@ void adoptMeaning(Module &M) {
   convertThrough32Bits(M);
   markLegacyAtomics(M);
   placeVariables(M);
+  lowerPackedIntegers(M);
   linkMathBuiltins(M, options::Libdevice);
 }
 
@@ -81,6 +82,11 @@ void registerPasses(PassBuilder &Builder) {
       Passes.addPass(
           createModuleToFunctionPassAdaptor(onFunction<copyLocalsAsVectors>()));
   });
+  Builder.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(createModuleToFunctionPassAdaptor(
+            OnFunction{{}, noteSignedStrides}));
+      });
   // This point is between inlining into a function and simplifying it.
   Builder.registerCGSCCOptimizerLateEPCallback([](CGSCCPassManager &Passes,
                                                   OptimizationLevel Level) {
@@ -116,6 +122,8 @@ void registerPasses(PassBuilder &Builder) {
         createModuleToFunctionPassAdaptor(onFunction<alignLocalArrays>()));
     cantFail(Builder.parsePassPipeline(
         Passes, "function(infer-address-spaces,infer-alignment)"));
+    Passes.addPass(
+        createModuleToFunctionPassAdaptor(OnFunction{{}, branchBackOnTrue}));
     if (!options::Relocatable)
       Passes.addPass(OnModule{{}, markGlobalPointers});
   });

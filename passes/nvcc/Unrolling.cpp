@@ -15,7 +15,9 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
@@ -35,6 +37,7 @@ constexpr unsigned MostKnownCopies = 16, MostCopies = 4;
 
 constexpr const char *Enabled = "llvm.loop.unroll.enable";
 constexpr const char *Counted = "llvm.loop.unroll.count";
+constexpr const char *SignedStride = "counterflow.signed_stride";
 
 /// Leaves out the step, the test and the branch, which unrolling removes.
 uint64_t bodySizeOf(const Loop &L) {
@@ -103,27 +106,20 @@ template <class Test> bool anyInstructionOf(const Loop &L, const Test &Holds) {
                 [&](const BasicBlock *Block) { return any_of(*Block, Holds); });
 }
 
-/// As `i += blockDim.x` does. Finding the trips of such a loop takes a
-/// division, and it mostly has few.
-bool stepsByUnsignedVariable(const Loop &L, ScalarEvolution &Evolution) {
-  ICmpInst *Test = L.getLatchCmpInst();
-  return Test && any_of(Test->operand_values(), [&](Value *Side) {
-           while (const auto *Cast = dyn_cast<CastInst>(Side))
-             Side = Cast->getOperand(0);
-           const auto *Step = dyn_cast<AddOperator>(Side);
-           if (!Step || Step->hasNoSignedWrap())
-             return false;
-           const auto *Index =
-               dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Side));
-           return Index &&
-                  !isa<SCEVConstant>(Index->getStepRecurrence(Evolution));
+bool hasVariableStride(const Loop &L, ScalarEvolution &Evolution) {
+  const SCEV *Trips = Evolution.getBackedgeTakenCount(&L);
+  return !isa<SCEVCouldNotCompute>(Trips) &&
+         SCEVExprContains(Trips, [](const SCEV *Part) {
+           const auto *Division = dyn_cast<SCEVUDivExpr>(Part);
+           return Division && !isa<SCEVConstant>(Division->getRHS());
          });
 }
 
 /// How many copies of its body a loop without `#pragma unroll N` gets.
 unsigned copiesFor(const Loop &L, ScalarEvolution &Evolution) {
   if (!L.isInnermost() || anyInstructionOf(L, isRealCall) ||
-      stepsByUnsignedVariable(L, Evolution))
+      (hasVariableStride(L, Evolution) &&
+       !getBooleanLoopAttribute(&L, SignedStride)))
     return 1;
   const unsigned Trips = knownTripsOf(L, Evolution);
   const unsigned AtMost = Evolution.getSmallConstantMaxTripCount(&L);
@@ -135,6 +131,20 @@ unsigned copiesFor(const Loop &L, ScalarEvolution &Evolution) {
 }
 
 } // namespace
+
+/// nvcc unrolls `i += stride` for an int, but not `i += blockDim.x`, which may
+/// wrap. Later on, LLVM has often proved that it does not.
+bool noteSignedStrides(Function &F, FunctionAnalysisManager &Analyses) {
+  for (Loop *L : Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+    for (PHINode &Index : L->getHeader()->phis())
+      for (const Value *Next : Index.incoming_values())
+        if (const auto *Step = dyn_cast<OverflowingBinaryOperator>(Next);
+            Step && Step->hasNoSignedWrap() && Step->getOperand(0) == &Index &&
+            !isa<Constant>(Step->getOperand(1)) &&
+            L->isLoopInvariant(Step->getOperand(1)))
+          addStringMetadataToLoop(L, SignedStride, 1);
+  return false;
+}
 
 bool requestFullUnrolling(Loop &L, ScalarEvolution &Evolution) {
   if ((hasUnrollTransformation(&L) & TM_Disable) != 0 ||
@@ -201,6 +211,19 @@ bool unrollPartly(Function &F, FunctionAnalysisManager &Analyses) {
         LoopUnrollResult::PartiallyUnrolled)
       setRequest(*L, Chosen ? "llvm.loop.unroll.disable" : nullptr);
   }
+  return true;
+}
+
+/// ptxas unrolls a loop only if its back edge is the taken side of a branch.
+bool branchBackOnTrue(Function &F, FunctionAnalysisManager &Analyses) {
+  for (const Loop *L : Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+    if (BasicBlock *Latch = L->getLoopLatch())
+      if (auto *Branch = dyn_cast<BranchInst>(Latch->getTerminator());
+          Branch && Branch->isConditional() &&
+          Branch->getSuccessor(1) == L->getHeader()) {
+        IRBuilder<> Builder(Branch);
+        InvertBranch(Branch, Builder);
+      }
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "Check.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <type_traits>
@@ -168,6 +169,70 @@ void checkValues() {
           static_cast<double>(static_cast<unsigned __int128>(-Wide)));
 }
 
+// Each function, whether it is signed, and what it makes of the parts A and B.
+// Least and Most are a part's limits.
+// clang-format off
+#define PACKED_FUNCTIONS(Each)                                                 \
+  Each(__vadd, 0, A + B) Each(__vsub, 0, A - B)                                \
+  Each(__vaddss, 1, std::clamp(A + B, Least, Most))                            \
+  Each(__vaddus, 0, std::clamp(A + B, Least, Most))                            \
+  Each(__vsubss, 1, std::clamp(A - B, Least, Most))                            \
+  Each(__vsubus, 0, std::clamp(A - B, Least, Most))                            \
+  Each(__vmins, 1, std::min(A, B)) Each(__vminu, 0, std::min(A, B))            \
+  Each(__vmaxs, 1, std::max(A, B)) Each(__vmaxu, 0, std::max(A, B))            \
+  Each(__vabsdiffs, 1, std::abs(A - B)) Each(__vabsdiffu, 0, std::abs(A - B))  \
+  Each(__vavgu, 0, (A + B + 1) / 2)                                            \
+  Each(__vcmpeq, 0, -(A == B)) Each(__vsetne, 0, A != B)                       \
+  Each(__vcmplts, 1, -(A < B)) Each(__vsetltu, 0, A < B)                       \
+  Each(__vsetles, 1, A <= B) Each(__vsetleu, 0, A <= B)                        \
+  Each(__vsetgts, 1, A > B) Each(__vsetgtu, 0, A > B)                          \
+  Each(__vsetges, 1, A >= B) Each(__vsetgeu, 0, A >= B)
+// clang-format on
+
+constexpr unsigned Words[] = {0,          0xffffffff, 0x7f80017f, 0x807ffe80,
+                              0x7fff8000, 0x80007fff, 0x01c34000, 0x40c30001};
+constexpr unsigned Pairs = 8 * 8, PackedResults = 2 * 23;
+
+__global__ void packed(unsigned *Out) {
+  const unsigned X = Words[threadIdx.x / 8], Y = Words[threadIdx.x % 8];
+  Out += threadIdx.x * PackedResults;
+#define STORE(Name, IsSigned, Part)                                            \
+  *Out++ = Name##2(X, Y), *Out++ = Name##4(X, Y);
+  PACKED_FUNCTIONS(STORE)
+}
+
+unsigned byParts(unsigned Pair, int Bits, bool IsSigned,
+                 int (*Compute)(int, int, int, int)) {
+  const int Range = 1 << Bits, Least = IsSigned ? -Range / 2 : 0;
+  unsigned Result = 0;
+  for (int Shift = 0; Shift < 32; Shift += Bits) {
+    auto Part = [&](unsigned Word) {
+      return int(((Word >> Shift) - Least) % Range) + Least;
+    };
+    Result |= unsigned(Compute(Part(Words[Pair / 8]), Part(Words[Pair % 8]),
+                               Least, Least + Range - 1)) %
+                  Range
+              << Shift;
+  }
+  return Result;
+}
+
+void checkPacked() {
+  auto *Out = deviceArray<unsigned>(size_t(Pairs) * PackedResults);
+  packed<<<1, Pairs>>>(Out);
+  std::vector<unsigned> Expected;
+  for (unsigned Pair = 0; Pair < Pairs; ++Pair) {
+#define EXPECT(Name, IsSigned, Part)                                           \
+  for (int Bits : {16, 8})                                                     \
+    Expected.push_back(                                                        \
+        byParts(Pair, Bits, IsSigned,                                          \
+                [](int A, int B, [[maybe_unused]] int Least,                   \
+                   [[maybe_unused]] int Most) -> int { return Part; }));
+    PACKED_FUNCTIONS(EXPECT)
+  }
+  REQUIRE(allFromDevice(Out, size_t(Pairs) * PackedResults) == Expected);
+}
+
 constexpr int MostBuiltins = 40;
 
 // clang-format off
@@ -215,6 +280,7 @@ int main() {
   checkLoops();
   checkAddresses();
   checkValues();
+  checkPacked();
   checkBuiltins();
   CHECK(cudaDeviceSynchronize());
 }

@@ -88,7 +88,11 @@ KERNEL tile(float *Out, const float *In, int Steps) {
 
 // Four copies, and one for the trips that are left.
 // CHECK-LABEL: .entry withBarrier(
-// CHECK-COUNT-5: bar.sync
+// CHECK: [[LOOP:.L__BB[0-9_]+]]: {{.*}}Loop Header
+// CHECK-COUNT-4: bar.sync
+// CHECK-NOT: bar.sync
+// CHECK: @%p{{[0-9]+}} bra [[LOOP]];
+// CHECK: bar.sync
 // CHECK-NOT: bar.sync
 KERNEL withBarrier(float *Data, int Steps) {
   for (int Step = 0; Step < Steps; ++Step) {
@@ -102,7 +106,14 @@ KERNEL withBarrier(float *Data, int Steps) {
 // CHECK: st.global
 // CHECK-NOT: st.global
 KERNEL strided(float *Data, size_t Count) {
-  for (size_t At = LANE; At < Count; At += blockDim.x)
+  for (size_t At = LANE; At < Count / 4; At += blockDim.x)
+    Data[At] *= 2;
+}
+
+// CHECK-LABEL: .entry stridedBySigned(
+// CHECK-COUNT-5: st.global
+KERNEL stridedBySigned(float *Data, int Count, int Stride) {
+  for (int At = LANE; At < Count; At += Stride)
     Data[At] *= 2;
 }
 
@@ -118,6 +129,10 @@ KERNEL inlines(float *Data) {
   large(&Second);
   Data[0] = First - Second;
 }
+
+// CHECK-LABEL: .entry packed(
+// CHECK-NOT: vadd4
+KERNEL packed(unsigned *Data) { *Data = __vadd4(Data[0], Data[1]); }
 
 // CHECK-LABEL: .entry swap(
 // CHECK: atom.relaxed.gpu.global.cas.b32
