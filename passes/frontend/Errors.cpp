@@ -30,9 +30,11 @@ void Errors::attach(std::shared_ptr<Reading> Attached) {
   if (!File->ForNvcc)
     return;
   Set(diag::Severity::Remark, diag::err_switch_into_protected_scope);
-  Engine.setDiagnosticGroupWarningAsError("return-mismatch", false);
+  for (StringRef Group : {"increment-bool", "return-mismatch"})
+    Engine.setDiagnosticGroupWarningAsError(Group, false);
   Set(diag::Severity::Ignored,
       {diag::err_found_in_dependent_base, diag::err_found_later_in_class,
+       diag::err_member_extra_qualification,
        diag::err_not_found_by_two_phase_lookup,
        diag::warn_invalid_asm_cast_lvalue});
   // What one side's functions may hold is for that side to say.
@@ -112,6 +114,11 @@ void Errors::learnFrom(const Diagnostic &Message) {
     return learnToWrap("__cf_writable", Last);
   case diag::err_bad_reinterpret_cast_small_int:
     return learnToWrap("__cf_number_of", Last);
+  case diag::err_typecheck_pointer_arith_void_type:
+    for (const CharSourceRange &Operand : Ranges)
+      learnToWrap("__cf_bytes_at", Operand.getAsRange());
+    return;
+  case diag::err_typecheck_comparison_of_pointer_integer:
   case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
     for (const CharSourceRange &Operand : Ranges)
       learnToWrap("__cf_number_of", Operand.getAsRange());

@@ -13,17 +13,34 @@ Lessons::Lessons(const SourceManager &Sources, std::string File)
     : Sources(Sources), Path(std::move(File)) {
   if (auto Text = llvm::MemoryBuffer::getFile(Path))
     for (StringRef Line : llvm::split((*Text)->getBuffer(), '\n'))
-      if (auto [Key, Detail] = Line.split('\t'); !Key.empty())
-        Known.try_emplace(Key, Detail);
+      if (auto [Key, Detail] = Line.split('\t');
+          !Key.empty() && !llvm::is_contained(Known[Key], Detail))
+        Known[Key].emplace_back(Detail);
 }
 
-const std::string *Lessons::find(Lesson Kind, StringRef Subject) const {
+ArrayRef<std::string> Lessons::details(Lesson Kind, StringRef Subject) const {
   auto Found = Known.find((Twine(char(Kind)) + Subject).str());
-  return Found == Known.end() ? nullptr : &Found->second;
+  if (Found == Known.end())
+    return {};
+  return Found->second;
+}
+
+bool Lessons::mayConcern(SourceLocation At) {
+  if (empty() || At.isInvalid())
+    return false;
+  const auto [Entry, IsNew] =
+      Named.try_emplace(Sources.getFileID(Sources.getExpansionLoc(At)));
+  if (IsNew) {
+    const std::string Line = line(At);
+    Entry->second = llvm::any_of(Known.keys(), [&](StringRef Key) {
+      return Key.drop_front().starts_with(StringRef(Line).rsplit(':').first);
+    });
+  }
+  return Entry->second;
 }
 
 void Lessons::learn(Lesson Kind, StringRef Subject, StringRef Detail) {
-  if (Path.empty() || find(Kind, Subject))
+  if (Path.empty() || llvm::is_contained(details(Kind, Subject), Detail))
     return;
   std::error_code Failure;
   llvm::raw_fd_ostream Out(Path, Failure, llvm::sys::fs::OF_Append);

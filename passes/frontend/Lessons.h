@@ -29,7 +29,14 @@ public:
   Lessons(const clang::SourceManager &Sources, std::string Path);
 
   bool empty() const { return Known.empty(); }
-  const std::string *find(Lesson Kind, llvm::StringRef Subject) const;
+  /// Whether any names the file of this token. It is cheap enough for each.
+  bool mayConcern(clang::SourceLocation At);
+  bool has(Lesson Kind, llvm::StringRef Subject) const {
+    return !details(Kind, Subject).empty();
+  }
+  /// One for each time that it was learnt, the oldest first.
+  llvm::ArrayRef<std::string> details(Lesson Kind,
+                                      llvm::StringRef Subject) const;
   void learn(Lesson Kind, llvm::StringRef Subject, llvm::StringRef Detail = "");
 
   // Names for a token and for its line that hold in the next compilation.
@@ -39,7 +46,8 @@ public:
 private:
   const clang::SourceManager &Sources;
   std::string Path;
-  llvm::StringMap<std::string> Known;
+  llvm::StringMap<llvm::SmallVector<std::string, 1>> Known;
+  llvm::DenseMap<clang::FileID, bool> Named;
 };
 
 } // namespace cf::frontend

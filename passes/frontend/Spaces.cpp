@@ -97,9 +97,9 @@ std::string Spaces::subjectOf(const FunctionDecl &Function) const {
 
 bool Spaces::isShared(const FunctionDecl &Function) const {
   return !Learnt.empty() &&
-         (Learnt.find(sharing(), Learnt.place(Function.getLocation())) ||
+         (Learnt.has(sharing(), Learnt.place(Function.getLocation())) ||
           (isa<CXXMethodDecl>(Function) &&
-           Learnt.find(sharing(), Function.getNameAsString())));
+           Learnt.has(sharing(), Function.getNameAsString())));
 }
 
 /// The functions that differ from this one only in their spaces.
@@ -185,7 +185,7 @@ void Spaces::merge(FunctionDecl &New) {
   });
   if (IsRedeclaration ||
       (CanOverload && (Old.isDefined() ||
-                       Learnt.find(Lesson::Overloaded, New.getNameAsString()) ||
+                       Learnt.has(Lesson::Overloaded, New.getNameAsString()) ||
                        (isInSystemHeader(Old) && !isa<CXXMethodDecl>(Old)))))
     return;
   if (CanOverload)

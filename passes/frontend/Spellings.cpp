@@ -119,7 +119,7 @@ void Spellings::respell(TokenRun &Run) {
 void Spellings::respellForNvcc(TokenRun &Run) {
   while (isIdleUnroll(Run))
     Run.replace(0, 1, {});
-  if (!Learnt.empty())
+  if (Learnt.mayConcern(Run[0].getLocation()))
     applyLessons(Run);
   const Token First = Run[0];
   if (First.is(tok::kw_asm))
@@ -138,24 +138,28 @@ void Spellings::respellForNvcc(TokenRun &Run) {
 
 void Spellings::applyLessons(TokenRun &Run) {
   const SourceLocation Start = Run[0].getLocation();
-  if (Start.isInvalid())
-    return;
   if (Run[0].is(tok::kw_extern) &&
-      Learnt.find(Lesson::Static, Learnt.line(Start)))
+      Learnt.has(Lesson::Static, Learnt.line(Start)))
     return Run.replace(0, 1, Run.word("static"));
 
-  const std::string *Detail = Learnt.find(Lesson::Wrapped, Learnt.place(Start));
-  if (!Detail || !Wrapped.insert(Start).second)
+  const ArrayRef<std::string> Wrappers =
+      Learnt.details(Lesson::Wrapped, Learnt.place(Start));
+  if (Wrappers.empty() || !Wrapped.insert(Start).second)
     return;
-  const auto [Function, Last] = StringRef(*Detail).split(' ');
-  for (size_t At = 0; !Run[At].isOneOf(tok::semi, tok::eof);) {
-    const size_t Closed = Run.closing(At);
-    if (Learnt.place(Run[Closed].getLocation()) == Last) {
-      Run.insert(Closed + 1, TokenRun::punctuator(tok::r_paren));
-      return Run.insert(
-          0, {Run.word(Function), TokenRun::punctuator(tok::l_paren)});
-    }
-    At = Closed + 1;
+  for (StringRef Wrapper : Wrappers) {
+    const auto [Function, Last] = Wrapper.split(' ');
+    size_t At = Run.closing(0);
+    while (!Run[At].isOneOf(tok::semi, tok::eof) &&
+           Learnt.place(Run[At].getLocation()) != Last)
+      At = Run.closing(At + 1);
+    if (Run[At].isOneOf(tok::semi, tok::eof))
+      continue;
+    // The call has the range of its argument, so that it can be wrapped in
+    // turn.
+    Token Close = TokenRun::punctuator(tok::r_paren);
+    Close.setLocation(Run[At].getLocation());
+    Run.insert(At + 1, Close);
+    Run.insert(0, {Run.word(Function), TokenRun::punctuator(tok::l_paren)});
   }
 }
 

@@ -38,6 +38,32 @@ __host__ __device__ __CF_UNSEEN __T &__cf_writable(const __T &__x) {
 }
 template <class __T> void __cf_writable(const __T &&) = delete;
 
+/// Counts in bytes from a pointer to void, to which __P may be a reference.
+template <class __P, class __Pointer> struct __cf_bytes {
+  __P __at;
+#define __CF_OPERATOR __host__ __device__ __CF_UNSEEN __Pointer operator
+  __CF_OPERATOR + (__PTRDIFF_TYPE__ __n) const { return (char *)__at + __n; }
+  __CF_OPERATOR - (__PTRDIFF_TYPE__ __n) const { return (char *)__at - __n; }
+  __CF_OPERATOR += (__PTRDIFF_TYPE__ __n) { return __at = *this + __n; }
+  __CF_OPERATOR -= (__PTRDIFF_TYPE__ __n) { return __at = *this - __n; }
+#undef __CF_OPERATOR
+};
+template <class __P, class __Pointer = __decay(__P),
+          bool = __is_void(__remove_pointer(__Pointer))>
+struct __cf_stepper {
+  typedef __P &&__type;
+};
+template <class __P, class __Pointer>
+struct __cf_stepper<__P, __Pointer, true> {
+  typedef __cf_bytes<__P, __Pointer> __type;
+};
+template <class __P> struct __cf_stepper_of : __cf_stepper<__P> {};
+template <class __P>
+__host__ __device__ __CF_UNSEEN typename __cf_stepper_of<__P>::__type
+__cf_bytes_at(__P &&__p) {
+  return {static_cast<__P &&>(__p)};
+}
+
 #undef __CF_UNSEEN
 
 // It makes a query final if the answer is yes.

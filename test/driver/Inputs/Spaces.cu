@@ -2,8 +2,9 @@
 
 #include "Check.h"
 
-#include <stdexcept>
-#include <string>
+#include <exception>
+#include <initializer_list>
+#include <type_traits>
 
 #ifdef __CUDA_ARCH__
 #define BOTH __host__ __device__
@@ -89,7 +90,7 @@ template <class T> __device__ auto sideOf(T X) {
 #ifdef __CUDA_ARCH__
   return X;
 #else
-  throw std::runtime_error(std::to_string(X));
+  throw rand() + std::uncaught_exceptions();
   return X;
 #endif
 }
@@ -107,7 +108,7 @@ static int hostLane() {
 
 static int HostCalls = 0;
 void countCall() { ++HostCalls; }
-int report(int X) { return printf("%s\n", std::to_string(X).c_str()); }
+int report(int X) { return puts(getenv("HOME")) + X; }
 struct Logger {
   Logger() {}
   ~Logger() { countCall(); }
@@ -135,9 +136,7 @@ template <class T> struct Box {
 };
 template struct Box<int>;
 
-constexpr int checked(int X) {
-  return X < 0 ? throw std::range_error("negative") : X;
-}
+constexpr int checked(int X) { return X < 0 ? throw std::bad_exception() : X; }
 
 // Shared objects, whose constructors do not run.
 
@@ -203,6 +202,12 @@ template <class T> __global__ void lenient(int *Out) {
   Out[6] += kindOf(blockIdx) * 10 + kindOf(gridDim);
 #pragma unroll
   Out[7] = Derived<int>().own((int)(Out + 3) - int(Out)) + (Out > 0);
+  struct Local {
+    __device__ int Local::three() { return 3; }
+  };
+  void *Raw = Out;
+  Raw += 9;
+  Out[9] = ((char *)(Raw + 1 + Local().three()) - (char *)Out) * (Raw != false);
   switch (Sum) {
   case 0:
     int Skipped = 1;
@@ -214,7 +219,7 @@ template <class T> __global__ void lenient(int *Out) {
 }
 
 int main() {
-  const int Expected[] = {4, 36, 34, 128, 11, 16, 7412, 14, 86};
+  const int Expected[] = {4, 36, 34, 128, 11, 16, 7412, 14, 86, 13};
   int *Out;
   CHECK(cudaMallocManaged(&Out, sizeof Expected));
   CHECK(cudaMemset(Out, 0, sizeof Expected));
@@ -241,7 +246,7 @@ int main() {
 
   int Wrong = __vimax3_s32(-1, 5, 2) != 5 ||
               __viaddmin_s16x2_relu(0x7fff0001, 0x10002, 0x50009) != 3;
-  for (int At = 0; At < 9; ++At)
+  for (int At = 0; At < 10; ++At)
     if (Out[At] != Expected[At])
       Wrong = printf("value %d is %d\n", At, Out[At]);
   Entry Kept;
