@@ -48,8 +48,7 @@ bool wasSavedDuringCompilation(StringRef Path) {
 }
 
 /// Leaves the file without a hash unless it is sure to have the text that clang
-/// read. That text is the user's own even if clang_cf++ compiles an edited
-/// copy, whose lines have the same numbers.
+/// read.
 profile::SourceFile describeSource(const std::string &Path) {
   profile::SourceFile Unknown{Path, "", isSystemHeader(Path)};
   if (Unknown.IsSystem)
