@@ -28,6 +28,7 @@ Arguments leniencyFlags(const Request &R, const Input &File) {
   return {"-Wno-unknown-warning-option",
           "-Wno-error=c++11-narrowing",
           "-Wno-register",
+          "-Wno-cuda-compat",
           "-Wno-reserved-user-defined-literal",
           "-Wno-vla-cxx-extension",
           "-Wno-missing-template-arg-list-after-template-kw"};
@@ -297,35 +298,34 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
 
   const Arguments Shared =
       concat({commonFlags(R, I, File), cudaFlags(R, I, Images, Unit.Id)});
-  const Arguments Plugin = pluginFlags(R, I, Unit.Id);
   const Arguments Source = {"-x", "cuda", File.Text};
 
-  const auto DeviceFlags = [&](Architecture Ptx) {
-    return concat({Shared,
-                   {"--cuda-device-only", "-O" + R.DeviceLevel},
-                   architectureFlags(Ptx),
-                   nvccDeviceMacros(R, I, Ptx),
-                   precisionFlags(R),
-                   debugFlags(R),
-                   R.Device});
-  };
-  const auto DeviceCommand = [&](Architecture Ptx) {
-    Arguments Words = concat(
-        {DeviceFlags(Ptx), Plugin, nvccCodeFlags(R, I), listingFlags(R)});
+  const auto DeviceCommand = [&](const Request &For, Architecture Ptx) {
+    Arguments Words = concat({Shared,
+                              {"--cuda-device-only", "-O" + For.DeviceLevel},
+                              architectureFlags(Ptx),
+                              nvccDeviceMacros(For, I, Ptx),
+                              precisionFlags(For),
+                              debugFlags(For),
+                              For.Device,
+                              pluginFlags(For, I, Unit.Id),
+                              nvccCodeFlags(For, I),
+                              listingFlags(For)});
     if (Ptx.Suffix == 'f')
       Words += {"-mllvm", "-cf-family"};
     return Words += Source;
   };
+  Request Plain = R;
+  Plain.Plain = true;
   for (const DeviceImage &Image : Images) {
     Unit.PlainDeviceCommands.push_back(
-        concat({DeviceFlags(Image.Ptx),
-                {"-gline-directives-only", "-D__COUNTERFLOW__"},
-                Source}));
-    Unit.DeviceCommands.push_back(DeviceCommand(Image.Ptx));
+        concat({DeviceCommand(Plain, Image.Ptx),
+                {"-gline-directives-only", "-D__COUNTERFLOW__"}}));
+    Unit.DeviceCommands.push_back(DeviceCommand(R, Image.Ptx));
   }
   if (const std::optional<Architecture> Ptx = portableArchitecture(R, Images)) {
     Unit.Portable = *Ptx;
-    Unit.PortableCommand = DeviceCommand(*Ptx);
+    Unit.PortableCommand = DeviceCommand(R, *Ptx);
   }
 
   Unit.HostCommand = concat(
@@ -334,7 +334,7 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
   // puts nothing into the object.
   if (!R.Plain)
     Unit.HostCommand.push_back("-Rpass=^$");
-  Unit.HostCommand += concat({R.Host, Plugin, Source});
+  Unit.HostCommand += concat({R.Host, pluginFlags(R, I, Unit.Id), Source});
   return Unit;
 }
 

@@ -34,7 +34,7 @@ FunctionDecl *hostCalleeOf(const PartialDiagnostic &Error) {
       reinterpret_cast<NamedDecl *>(Arguments[CalleeDecl]));
 }
 
-void markHostOnly(FunctionDecl &Callee) {
+void markHostOnly(Sema &S, FunctionDecl &Callee) {
   for (FunctionDecl *Each : Callee.redecls()) {
     Each->dropAttr<SectionAttr>();
     Each->addAttr(
@@ -43,6 +43,8 @@ void markHostOnly(FunctionDecl &Callee) {
     if (Each->doesThisDeclarationHaveABody())
       Each->setBody(nullptr);
   }
+  // With no body and no linkage, it would be reported as missing.
+  S.UndefinedButUsed.erase(Callee.getCanonicalDecl());
 }
 
 } // namespace
@@ -104,7 +106,7 @@ void HostCalls::settle() {
         continue;
       FunctionDecl *Callee = hostCalleeOf(Error);
       if (Callee && isForBothSpaces(Caller) && (!Refuse || IsHostConstexpr)) {
-        markHostOnly(*Callee);
+        markHostOnly(S, *Callee);
         // A way to throw is not worth a warning, since it traps.
         const bool IsThrowing = Throws
                                     ? isa<CXXConstructorDecl>(Callee)

@@ -53,7 +53,8 @@ static void loops() {
   LOOP(long, parallel master taskloop num_tasks(5) shared(Visits))
   ORDERED(static)
   ORDERED(static, 2)
-  ORDERED(dynamic) ORDERED(guided) ORDERED(runtime)
+  ORDERED(dynamic)
+  ORDERED(guided) ORDERED(runtime)
 
       int Owner[8];
 #pragma omp parallel for schedule(static)

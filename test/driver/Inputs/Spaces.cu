@@ -136,6 +136,12 @@ template <class T> struct Box {
 };
 template struct Box<int>;
 
+// With a lambda for its argument, the callee has no linkage.
+template <class F> int dispatch(F) { return 7; }
+template <class F> __host__ __device__ int viaHost(F Function) {
+  return dispatch(Function);
+}
+
 constexpr int checked(int X) { return X < 0 ? throw std::bad_exception() : X; }
 
 // Shared objects, whose constructors do not run.
@@ -253,5 +259,5 @@ int main() {
   int Number = Point().X + split::one() + hostLane();
   bump(Number);
   return Wrong || Number != 1 || Square() * 1 != 12 || logged(0) != 5 ||
-         HostCalls != 2;
+         HostCalls != 2 || viaHost(ForDevice) != 7;
 }
