@@ -17,7 +17,7 @@ struct CudaUnit {
   std::vector<DeviceImage> Images;
   /// For each image, a whole clang command with the plugin, but for `-S -o`.
   std::vector<Arguments> DeviceCommands;
-  /// Those commands without the plugin, and with line directives.
+  /// Those commands with no twins, and with line directives.
   std::vector<Arguments> PlainDeviceCommands;
   /// For -arch=sm_90a, a device command for sm_90 and that architecture. Its
   /// PTX is embedded if the source compiles for it.

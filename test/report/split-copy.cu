@@ -1,10 +1,13 @@
 // clang copies a float4 as two halves. The finding names a cure, which works.
+// nvcc's lines need none.
 //
 // clang-format off
-// RUN: rm -rf %t && mkdir %t && cd %t && %clang_cf --cf-cpu -O2 %s -o program
+// RUN: rm -rf %t && mkdir %t && cd %t && %clang_cf --cf-cpu --cf-defaults=clang -O2 %s -o program
 // RUN: env CF_COLLECT=memory ./program
 // RUN: %counterflow report --kernel whole --format json | grep 'copy member by member'
 // RUN: %counterflow report --kernel byMember --format json | not grep uncoalesced
+// RUN: %clang_cf --cf-cpu -O2 %s -o program && env CF_COLLECT=memory ./program
+// RUN: %counterflow report --kernel whole --format json | not grep uncoalesced
 // clang-format on
 
 __global__ void whole(const float4 *In, float4 *Out) {

@@ -51,12 +51,13 @@ static void loops() {
   LOOP(int, teams distribute parallel for num_teams(3) shared(Visits))
   LOOP(int, parallel master taskloop grainsize(7) shared(Visits))
   LOOP(long, parallel master taskloop num_tasks(5) shared(Visits))
-  ORDERED(static)
-  ORDERED(static, 2)
-  ORDERED(dynamic)
-  ORDERED(guided) ORDERED(runtime)
+  ORDERED(static);
+  ORDERED(static, 2);
+  ORDERED(dynamic);
+  ORDERED(guided);
+  ORDERED(runtime);
 
-      int Owner[8];
+  int Owner[8];
 #pragma omp parallel for schedule(static)
   for (int I = 0; I < 8; ++I)
     Owner[I] = omp_get_thread_num();

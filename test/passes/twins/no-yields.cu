@@ -3,12 +3,15 @@
 // REQUIRES: nvdisasm
 // RUN: rm -rf %t && mkdir %t && cd %t
 // DEFINE: %{sm} =
-// DEFINE: %{check} = %clang_cf -arch=sm_%{sm} -cubin %s -o program.cubin && \
-// DEFINE:   %clang_cf -arch=sm_%{sm} -ptx %s -o program.ptx && \
+// DEFINE: %{whose} = nvcc
+// DEFINE: %{check} = %clang_cf -arch=sm_%{sm} --cf-defaults=%{whose} -O3 -cubin %s -o program.cubin && \
+// DEFINE:   %clang_cf -arch=sm_%{sm} --cf-defaults=%{whose} -O3 -ptx %s -o program.ptx && \
 // DEFINE:   %cf_build/test/rewrite/write_twins program.ptx addresses %{sm} watched- cubin && \
 // DEFINE:   %python %S/Inputs/yields.py program.cubin
 // REDEFINE: %{sm} = 80
 // RUN: %{check}
+// On later chips, `unread` yields only in clang's code.
+// REDEFINE: %{whose} = clang
 // REDEFINE: %{sm} = 90
 // RUN: %{check}
 // REDEFINE: %{sm} = 120
