@@ -157,6 +157,7 @@ void registerPasses(PassBuilder &Builder) {
         [](ModulePassManager &Passes, OptimizationLevel) {
           Passes.addPass(Step(dropHostCalls));
           Passes.addPass(Step(localizeSharedAddresses));
+          Passes.addPass(Step(skipUnconfiguredLaunches));
         });
   nvcc::registerPasses(Builder);
   Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,

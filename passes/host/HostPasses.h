@@ -16,6 +16,7 @@ void joinRenamedStatics(llvm::Module &M);
 void lowerKernelAttributes(llvm::Module &M);
 void lowerTextureReferences(llvm::Module &M);
 void lowerManagedVariables(llvm::Module &M);
+void skipUnconfiguredLaunches(llvm::Module &Host);
 void renameImage(llvm::Module &Host, llvm::StringRef Unit);
 void registerUnit(llvm::Module &Host);
 

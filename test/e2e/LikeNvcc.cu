@@ -267,6 +267,18 @@ void checkBuiltins() {
             1e-6 * std::fabs(Expected[At]));
 }
 
+__global__ void neverLaunched(int *Out) { *Out = 1; }
+
+template <class Callee> void callPlainly(Callee Call, int *Out) { Call(Out); }
+
+void checkCallWithoutConfiguration() {
+  auto *Out = deviceArray<int>(1);
+  CHECK(cudaMemset(Out, 0, sizeof(int)));
+  callPlainly(neverLaunched, Out);
+  REQUIRE(cudaGetLastError() == cudaErrorMissingConfiguration);
+  REQUIRE(allFromDevice(Out, 1).front() == 0);
+}
+
 } // namespace
 
 int main() {
@@ -282,5 +294,6 @@ int main() {
   checkValues();
   checkPacked();
   checkBuiltins();
+  checkCallWithoutConfiguration();
   CHECK(cudaDeviceSynchronize());
 }

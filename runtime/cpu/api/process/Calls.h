@@ -80,6 +80,8 @@ auto bodyOf(cudaError_t(Parameters...)) -> void (*)(Parameters...);
 #include "abi/CpuCalls.def"
 #pragma GCC diagnostic pop
 
+using cudart::fail;
+
 void cudaRegisterFatBinaryEnd(void **Wrapper);
 void cudaRegisterFunction(void **Wrapper, const void *Handle, const char *Name);
 void cudaRegisterVar(void **Wrapper, const void *Handle, const char *Name);

@@ -182,7 +182,7 @@ unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
 cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
                                        size_t *SharedBytes,
                                        cudaStream_t *Stream) {
-  // clang launches whatever this returns, and an empty grid is refused.
+  // On clang's lines a launch follows anyway, and an empty grid is refused.
   bool IsMissing = Nesting == 0;
   Configuration C =
       IsMissing ? Configuration{0, 0} : Pushed[--Nesting % MaxNesting];
@@ -190,7 +190,9 @@ cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
   *Block = C.Block;
   *SharedBytes = C.SharedBytes;
   *Stream = C.Stream;
-  return IsMissing ? cudaErrorMissingConfiguration : cudaSuccess;
+  return IsMissing ? Glue<api::fail>::gather<Of__cf_set_last_error>(
+                         cudaErrorMissingConfiguration)
+                   : cudaSuccess;
 }
 
 } // extern "C"
