@@ -116,6 +116,7 @@ Arguments nvccCodeFlags(const Request &R, const Installation &I) {
            // These move code far from its uses or operands, at the price of
            // registers.
            "-enable-pre=false", "-instcombine-code-sinking=false",
+           "-disable-machine-sink",
            // It splits vector loads, and drops the hint of an __ldg.
            "-disable-vector-combine",
            // The back end has no conversions of 128-bit integers.

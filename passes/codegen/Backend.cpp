@@ -79,9 +79,10 @@ public:
       if (Observer)
         Observer->attachTo(static_cast<AsmPrinter &>(*P));
     }
-    Passes.add(P.release());
-    if (Argument == "machine-sink" && Which == Stages::FromSelection)
+    // The next after machine-sink, which nvcc's lines do without.
+    if (Argument == "peephole-opt" && Which == Stages::FromSelection)
       Passes.add(new MachineStep(MachineStep::Keeps::ControlFlow, raiseHooks));
+    Passes.add(P.release());
     if (Now == Phase::Machine)
       observe(&MachineObserver::follow);
     if (Argument == "finalize-isel") {

@@ -204,6 +204,7 @@ bool unrollPartly(Function &F, FunctionAnalysisManager &Analyses) {
     Options.Runtime =
         Trips == 0 && Evolution.getSmallConstantTripMultiple(L) % Copies != 0;
     Options.AllowExpensiveTripCount = true;
+    Options.UnrollRemainder = !L->isOutermost();
     if (UnrollLoop(L, Options, &Loops, &Evolution, &Dominators, &Assumptions,
                    &Analyses.getResult<TargetIRAnalysis>(F),
                    &Analyses.getResult<OptimizationRemarkEmitterAnalysis>(F),

@@ -101,6 +101,30 @@ KERNEL withBarrier(float *Data, int Steps) {
   }
 }
 
+// Inside another loop, the three trips that may be left are unrolled too.
+// CHECK-LABEL: .entry nested(
+// CHECK-COUNT-7: bar.sync
+// CHECK-NOT: bar.sync
+KERNEL nested(float *Data, int Rounds, int Steps) {
+  for (int Round = 0; Round < Rounds; ++Round)
+    for (int Step = 0; Step < Steps; ++Step) {
+      Data[LANE] += Data[Step];
+      __syncthreads();
+    }
+}
+
+// A sum is made where it is written, so that its terms need no registers after.
+// CHECK-LABEL: .entry early(
+// CHECK: add.f32
+// CHECK: bra
+KERNEL early(float *Data, int Wanted) {
+  const float Sum = Data[LANE] + Data[LANE + 32];
+  if (Wanted > 1)
+    __syncthreads();
+  if (Wanted > 0)
+    Data[LANE] = Sum;
+}
+
 // CHECK-LABEL: .entry strided(
 // CHECK-NOT: div
 // CHECK: st.global
