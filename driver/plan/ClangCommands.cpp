@@ -117,6 +117,8 @@ Arguments nvccCodeFlags(const Request &R, const Installation &I) {
            // registers.
            "-enable-pre=false", "-instcombine-code-sinking=false",
            "-disable-machine-sink",
+           // Strength reduction must not take more registers than it finds.
+           "-lsr-drop-solution=true",
            // It splits vector loads, and drops the hint of an __ldg.
            "-disable-vector-combine",
            // The back end has no conversions of 128-bit integers.

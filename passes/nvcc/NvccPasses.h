@@ -3,12 +3,7 @@
 
 #pragma once
 
-#include "llvm/IR/PassManager.h"
-
-namespace llvm {
-class Loop;
-class ScalarEvolution;
-} // namespace llvm
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
 
 namespace cf::passes::nvcc {
 
@@ -37,6 +32,17 @@ unsigned sizeOf(const llvm::Instruction &I);
 bool copyLocalsAsVectors(llvm::Function &F);
 bool expandCopies(llvm::Function &F);
 bool alignLocalArrays(llvm::Function &F);
+
+// BitCounts.cpp
+struct CountBits : llvm::PassInfoMixin<CountBits> {
+  static llvm::PreservedAnalyses run(llvm::Loop &L,
+                                     llvm::LoopAnalysisManager &Analyses,
+                                     llvm::LoopStandardAnalysisResults &Known,
+                                     llvm::LPMUpdater &Updater);
+};
+
+// Flags.cpp
+bool packFlags(llvm::Function &F);
 
 // Unrolling.cpp
 bool noteSignedStrides(llvm::Function &F,

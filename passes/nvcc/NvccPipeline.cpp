@@ -5,7 +5,6 @@
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
-#include "llvm/Transforms/Scalar/LoopPassManager.h"
 
 using namespace llvm;
 
@@ -98,8 +97,10 @@ void registerPasses(PassBuilder &Builder) {
   });
   Builder.registerLateLoopOptimizationsEPCallback(
       [](LoopPassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(OnLoop());
+        if (Level == OptimizationLevel::O0)
+          return;
+        Passes.addPass(CountBits());
+        Passes.addPass(OnLoop());
       });
   Builder.registerVectorizerStartEPCallback(
       [&Builder](FunctionPassManager &Passes, OptimizationLevel Level) {
@@ -122,6 +123,7 @@ void registerPasses(PassBuilder &Builder) {
         createModuleToFunctionPassAdaptor(onFunction<alignLocalArrays>()));
     cantFail(Builder.parsePassPipeline(
         Passes, "function(infer-address-spaces,infer-alignment)"));
+    Passes.addPass(createModuleToFunctionPassAdaptor(onFunction<packFlags>()));
     Passes.addPass(
         createModuleToFunctionPassAdaptor(OnFunction{{}, branchBackOnTrue}));
     if (!options::Relocatable)

@@ -96,6 +96,45 @@ void checkLoops() {
   }
 }
 
+constexpr unsigned Searches = 64, Steps = 40;
+
+/// The first loop has a way out for each step, and the next tests which it was.
+__host__ __device__ unsigned search(const volatile unsigned *Keys,
+                                    unsigned Own) {
+  unsigned Last = 0;
+#pragma unroll
+  for (; Last < Steps; ++Last)
+    if (Keys[Last] == Own)
+      break;
+  unsigned Hash = 1;
+#pragma unroll
+  for (unsigned At = 0; At < Steps; ++At)
+    if (Last > At)
+      Hash = Hash * 31 + Keys[At];
+  for (unsigned Round = 0; Round < Own % 3; ++Round)
+    for (unsigned At = 0; At < Own % 11; ++At)
+      Hash = Hash * 17 + Keys[At];
+  unsigned Bits = 0;
+  for (unsigned Word = Own * Hash; Word != 0; Word &= Word - 1)
+    ++Bits;
+  return Hash * 64 + Bits;
+}
+
+__global__ void searches(const unsigned *Keys, unsigned *Out) {
+  Out[threadIdx.x] = search(Keys, threadIdx.x);
+}
+
+void checkSearches() {
+  std::vector<unsigned> Keys(Steps), Expected(Searches);
+  for (unsigned At = 0; At < Steps; ++At)
+    Keys[At] = At * 7 % Searches;
+  for (unsigned Own = 0; Own < Searches; ++Own)
+    Expected[Own] = search(Keys.data(), Own);
+  auto *Out = deviceArray<unsigned>(Searches);
+  searches<<<1, Searches>>>(toDevice(Keys), Out);
+  REQUIRE(allFromDevice(Out, Searches) == Expected);
+}
+
 __device__ const int Table[20000] = {3, 1, 4};
 __constant__ int Limits[2] = {5, 6};
 
@@ -290,6 +329,7 @@ int main() {
   checkRecords<double, 4, 16>();
   checkRecords<char, 1001, 4>();
   checkLoops();
+  checkSearches();
   checkAddresses();
   checkValues();
   checkPacked();

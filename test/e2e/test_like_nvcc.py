@@ -9,9 +9,9 @@ LIKE_NVCC = Program("like-nvcc", "LikeNvcc.cu", flags="-arch={arch}")
 @pytest.mark.programs(LIKE_NVCC)
 @pytest.mark.parametrize("collect", ["off", "counts,trace", "memory"])
 def test_kernels_compute_what_the_host_does(t, collect):
-    # The program checks its results. It has 7 kinds of records, 10 loops and 5 other launches.
+    # The program checks its results. It has 7 kinds of records, 10 loops and 6 other launches.
     run = t.run(LIKE_NVCC, CF_COLLECT=collect)
-    assert collect == "off" or (len(run.launches), run.comments) == (22, [])
+    assert collect == "off" or (len(run.launches), run.comments) == (23, [])
 
 
 @pytest.mark.programs(LIKE_NVCC)

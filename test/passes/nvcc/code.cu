@@ -158,6 +158,31 @@ KERNEL inlines(float *Data) {
 // CHECK-NOT: vadd4
 KERNEL packed(unsigned *Data) { *Data = __vadd4(Data[0], Data[1]); }
 
+// CHECK-LABEL: .entry bits(
+// CHECK-NOT: $L__
+// CHECK: popc.b32
+// CHECK-NOT: bra
+// CHECK: ret;
+KERNEL bits(unsigned *Data) {
+  unsigned Count = 0;
+  for (unsigned Word = Data[LANE]; Word != 0; Word &= Word - 1)
+    ++Count;
+  Data[LANE] = Count;
+}
+
+// CHECK-LABEL: .entry stops(
+// CHECK-NOT: mov.pred
+// CHECK: ret;
+KERNEL stops(volatile float *Data) {
+  int Last = 0;
+  while (Last < 12 && Data[Last] > 0)
+    ++Last;
+#pragma unroll
+  for (int At = 0; At < 12; ++At)
+    if (Last == At)
+      Data[20] = Data[At + 21];
+}
+
 // CHECK-LABEL: .entry swap(
 // CHECK: atom.relaxed.gpu.global.cas.b32
 KERNEL swap(int *Data) { Data[1] = atomicCAS(Data, 1, 2); }

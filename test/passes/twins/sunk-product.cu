@@ -1,7 +1,8 @@
-// The back end sinks a product through a jump table to the sum that uses it,
-// and ptxas then fuses the two. It must do so in both twins too.
+// On clang's lines, the back end sinks a product through a jump table to the
+// sum that uses it, and ptxas then fuses the two. It must do so in both twins.
 
-// RUN: %clang_cf -O2 -arch=sm_90 -ptx %s -o - | FileCheck %s
+// RUN: %clang_cf --cf-defaults=clang -O2 -arch=sm_90 -ptx %s -o - \
+// RUN:   | FileCheck %s
 
 // CHECK-LABEL: .entry arms(
 // CHECK-NOT:   mul.f32
