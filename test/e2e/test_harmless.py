@@ -116,7 +116,10 @@ def generated_cases():
         for seed in range(seeds):
             shape = kind, seed, 10, 40
             model = generated(*shape, "model", "--cf-cpu")
-            for code, flags in (("machine", "-arch={arch}"), ("ptx", PTX_ONLY)):
+            # The back end moves products on clang's lines, and not on nvcc's.
+            defaults = "--cf-defaults=clang" if seed % 2 else "--cf-defaults=nvcc"
+            for code, target in (("machine", "-arch={arch}"), ("ptx", PTX_ONLY)):
+                flags = f"{defaults} {target}"
                 program = generated(*shape, code, flags)
                 plain = generated(*shape, f"plain-{code}", f"--cf-plain {flags}")
                 case = f"{kind}-{seed}-{code}"
