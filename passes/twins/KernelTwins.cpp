@@ -102,6 +102,8 @@ public:
     for (auto [Twin, Kind] : {std::pair(Count, TwinKind::Count),
                               std::pair(Trace, TwinKind::Trace)}) {
       Twin->setName(twinName(Kind, Kernel.getName()));
+      // Each return needs its own copy: at a shared one, ptxas would let lanes
+      // rejoin there, and no longer where they do in the kernel.
       for (ReturnInst *Return : returnsOf(*Twin)) {
         IRBuilder<> Builder(Return);
         Hooks.callWithArgs(Builder, "finish",

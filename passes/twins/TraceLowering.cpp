@@ -39,9 +39,13 @@ findReservations(Function &Twin, const TracedLoops &Loops,
     for (const Instruction &I : *Block) {
       if (Hooks.callsProgram(I))
         Used = 0;
-      if (Loops.Records.contains(&I)) {
-        Places.insert(&I); // A loop's records must share a chunk.
-        Used = 1;
+      // A loop's records must share a chunk.
+      if (auto Loop = Loops.Records.find(&I); Loop != Loops.Records.end()) {
+        if (Used + 1 + Loop->second.Length > ReservedPoints) {
+          Places.insert(&I);
+          Used = 0;
+        }
+        ++Used;
       }
       if (PointMarker::is(I) && ++Used > ReservedPoints) {
         Places.insert(&I);
@@ -97,8 +101,10 @@ void lowerPoints(Function &Twin, Value *Lane, Value *Shifts, bool MayRecurse,
     if (auto Loop = Loops.Records.find(I); Loop != Loops.Records.end()) {
       LoopLanes = Hooks.call(Builder, "lanes");
       LoopPoints = Loop->second.Length;
-      Update("trace_loop", {Current(), LoopLanes, Loop->second.Trips,
-                            Builder.getInt32(LoopPoints)});
+      Value *Trips = Hooks.call(Builder, "most_trips_" + Hooks.summing(),
+                                {Current(), LoopLanes, Loop->second.Trips});
+      Update("trace_loop",
+             {Current(), LoopLanes, Trips, Builder.getInt32(LoopPoints)});
     }
     if (std::optional<PointMarker> Marker = PointMarker::match(*I)) {
       Value *Point = Builder.getInt32(Marker->Point);

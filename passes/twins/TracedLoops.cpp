@@ -92,9 +92,7 @@ Instruction *gatherBehind(const Loop &L, const HookLibrary &Hooks) {
 
 } // namespace
 
-TracedLoops hoistLoopPoints(Function &Twin,
-
-                            const HookLibrary &Hooks) {
+TracedLoops hoistLoopPoints(Function &Twin, const HookLibrary &Hooks) {
   LoopFacts Facts(Twin);
   // Known trip counts first: the other loops change the control flow.
   SmallVector<std::tuple<const Loop *, LoopPath, Value *>> Chosen;

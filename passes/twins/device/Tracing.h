@@ -205,11 +205,20 @@ Address __cf_trace_lanes(Address Cursor) {
 // A loop's record and its points must lie in one chunk. Other lanes may join
 // between them, so the first of the same Lanes writes them all.
 
-/// Says that the next Length points are a loop. The warp goes round as often as
-/// its longest lane does.
-Address __cf_trace_loop(Address Cursor, uint32_t Lanes, uint64_t Trips,
-                        uint32_t Length) {
-  Trips = Trips < abi::MostTraceLoopTrips ? Trips : abi::MostTraceLoopTrips;
+// The warp goes round as often as its longest lane does.
+
+uint64_t __cf_most_trips_redux(Address, uint32_t Lanes, uint64_t Trips) {
+  asm volatile("{ .reg .pred p; .reg .b32 low, high, most;\n"
+               "mov.b64 {low, high}, %0; redux.sync.max.u32 most, high, %1;\n"
+               "setp.eq.u32 p, high, most; selp.b32 low, low, 0, p;\n"
+               "redux.sync.max.u32 low, low, %1; mov.b64 %0, {low, most}; }"
+               : "+l"(Trips)
+               : "r"(Lanes));
+  return Trips;
+}
+
+uint64_t __cf_most_trips_shuffle(Address Cursor, uint32_t Lanes,
+                                 uint64_t Trips) {
   uint64_t Most = 0;
 #pragma nounroll
   while (uint32_t Longer =
@@ -218,7 +227,14 @@ Address __cf_trace_loop(Address Cursor, uint32_t Lanes, uint64_t Trips,
     Most = fromLaneByAsm(Lanes, Trips, Lane) |
            uint64_t{fromLaneByAsm(Lanes, Trips >> 32, Lane)} << 32;
   }
-  return append(Cursor, Lanes, Most << abi::TraceLoopLengthBits | Length,
+  return Most;
+}
+
+/// Says that the next Length points are a loop.
+Address __cf_trace_loop(Address Cursor, uint32_t Lanes, uint64_t Trips,
+                        uint32_t Length) {
+  Trips = Trips < abi::MostTraceLoopTrips ? Trips : abi::MostTraceLoopTrips;
+  return append(Cursor, Lanes, Trips << abi::TraceLoopLengthBits | Length,
                 abi::TraceLoop);
 }
 
