@@ -141,7 +141,7 @@ bool changesSource(std::string_view Flag) {
   return isAmong(
       Flag,
       "-D -U -I -isystem -include -imacros -iquote -idirafter -nostdinc* -Wp,* "
-      "-Wno-* -w -fopenmp -fopenmp=* -fno-openmp -pthread "
+      "-dM -dD -Wno-* -w -fopenmp -fopenmp=* -fno-openmp -pthread "
       "-march=* -fno-rtti -fno-exceptions -fsigned-char -funsigned-char "
       "-fno-signed-char -fno-unsigned-char -fpermissive "
       "-fshort-* -fpack-struct* -fms-extensions -fchar8_t -fno-char8_t "

@@ -106,7 +106,8 @@ Arguments precisionFlags(const Request &R) {
 Arguments nvccCodeFlags(const Request &R, const Installation &I) {
   if (R.Defaults != Dialect::Nvcc)
     return {};
-  Arguments Words = {"-fno-vectorize", "-fno-slp-vectorize"};
+  Arguments Words = {"-fno-vectorize", "-fno-slp-vectorize",
+                     "-fno-strict-float-cast-overflow"};
   for (const std::string &Option : Arguments{
            "-cf-libdevice=" + I.Cuda.Root + "/nvvm/libdevice/libdevice.10.bc",
            "-unroll-partial-threshold=0", "-unroll-max-upperbound=64",

@@ -83,6 +83,13 @@ std::string unitFlag(const Arguments &Words) {
   return "";
 }
 
+bool readsStandardInput(const Arguments &Words) {
+  for (size_t At = 1; At < Words.size(); ++At)
+    if (Words[At] == "-" && !isAmong(Words[At - 1], "-o -MF"))
+      return true;
+  return false;
+}
+
 /// The front-end plugin notes in a file what would cure its errors. So clang
 /// runs again as long as that file grows, and only its last messages are shown.
 /// The unit's later commands get the same file, and any flag that it names.
@@ -110,7 +117,7 @@ Outcome compileCuda(Arguments Words, Plan &P) {
     Outcome Result = runClang(Words, Capture::HeldMessages, P);
     const std::string New = Lessons().substr(Known);
     // Standard input cannot be read twice.
-    if (Result.Status == 0 || New.empty() || std::ranges::count(Words, "-")) {
+    if (Result.Status == 0 || New.empty() || readsStandardInput(Words)) {
       std::fputs(Result.Text.c_str(), stderr);
       return Result;
     }

@@ -109,7 +109,7 @@ void Errors::learnFrom(const Diagnostic &Message) {
     }
     return;
   case diag::err_cuda_extern_shared:
-    return File->Learnt.learn(Lesson::Static, File->Learnt.line(At));
+    return File->Learnt.learn(Lesson::Static, File->Learnt.place(At));
   case diag::err_asm_invalid_lvalue_in_output:
     return learnToWrap("__cf_writable", Last);
   case diag::err_bad_reinterpret_cast_small_int:

@@ -54,6 +54,8 @@ struct DeclarationHook : ParsedAttrInfo {
         File->Functions.declare(*Function);
     } else if (auto *Variable = dyn_cast<VarDecl>(D)) {
       File->Shared.declare(*Variable);
+      if (File->ForNvcc)
+        File->Floats.declare(*Variable);
     }
     return AttributeApplied;
   }
@@ -112,6 +114,7 @@ public:
       if (File->Tokens.isLookingAhead())
         return;
       noteBody();
+      File->Floats.settle();
       File->Tokens.watch(const_cast<Token &>(Next));
       if (Warnings)
         Warnings->watch(Next);

@@ -17,7 +17,7 @@ enum class Lesson : char {
   Overloaded = 'O',
   /// The tokens from a place to another go through a function of lenience.h.
   Wrapped = 'W',
-  /// `extern` on a line means `static`.
+  /// `extern` means `static` for the variable that is named at a place.
   Static = 'S',
   /// For the driver: the file needs this flag.
   Flag = 'F',

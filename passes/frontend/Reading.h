@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "passes/frontend/ConstantFloats.h"
 #include "passes/frontend/HostCalls.h"
 #include "passes/frontend/SharedVariables.h"
 #include "passes/frontend/Spellings.h"
@@ -33,6 +34,7 @@ struct Reading {
   Spellings Tokens;
   HostCalls Calls;
   SharedVariables Shared;
+  ConstantFloats Floats;
 };
 
 } // namespace cf::frontend

@@ -63,6 +63,17 @@ void joinLaunchBrackets(TokenRun &Run) {
   Run.replace(First, End - First, Joined);
 }
 
+/// k<<<{2, 2}, {16, 16}>>>   ->   k<<<dim3{2, 2}, dim3{16, 16}>>>
+void nameLaunchSizes(TokenRun &Run) {
+  for (size_t At = 0; !Run[At].isOneOf(tok::greatergreatergreater, tok::semi,
+                                       tok::r_paren, tok::r_brace, tok::eof);
+       At = Run.closing(At) + 1)
+    if (Run[At].isOneOf(tok::lesslessless, tok::comma) &&
+        Run[At + 1].is(tok::l_brace))
+      Run.insert(At + 1,
+                 {TokenRun::punctuator(tok::coloncolon), Run.word("dim3")});
+}
+
 const PragmaLoopHintInfo *asUnroll(const Token &T) {
   if (T.isNot(tok::annot_pragma_loop_hint))
     return nullptr;
@@ -114,6 +125,8 @@ void Spellings::respell(TokenRun &Run) {
   else if (OpenBraces == 0 && startsDeclaration() && nameOf(First) == "main" &&
            Run[1].is(tok::l_paren))
     Run.insert(0, Run.word("int"));
+  if (Run[0].is(tok::lesslessless) && Previous != tok::kw_operator)
+    nameLaunchSizes(Run);
 }
 
 void Spellings::respellForNvcc(TokenRun &Run) {
@@ -138,9 +151,12 @@ void Spellings::respellForNvcc(TokenRun &Run) {
 
 void Spellings::applyLessons(TokenRun &Run) {
   const SourceLocation Start = Run[0].getLocation();
-  if (Run[0].is(tok::kw_extern) &&
-      Learnt.has(Lesson::Static, Learnt.line(Start)))
-    return Run.replace(0, 1, Run.word("static"));
+  if (Run[0].is(tok::kw_extern))
+    for (size_t At = 1; !Run[At].isOneOf(tok::semi, tok::l_brace, tok::eof);
+         ++At)
+      if (Run[At].is(tok::identifier) &&
+          Learnt.has(Lesson::Static, Learnt.place(Run[At].getLocation())))
+        return Run.replace(0, 1, Run.word("static"));
 
   const ArrayRef<std::string> Wrappers =
       Learnt.details(Lesson::Wrapped, Learnt.place(Start));

@@ -28,6 +28,20 @@ bool needsLibrary(StringRef Intrinsic) {
       Intrinsic);
 }
 
+/// Another file may define a function that has any other name in libdevice.
+bool isInCLibrary(StringRef Name) {
+  const auto Known = split(
+      "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf "
+      "erfc exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod frexp "
+      "hypot ilogb j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 "
+      "logb modf nearbyint nextafter pow remainder remquo rint round scalbn "
+      "sin sincos sinh sqrt tan tanh tgamma trunc y0 y1 yn",
+      ' ');
+  return is_contained(Known, Name) ||
+         ((Name.consume_back("f") || Name.consume_back("l")) &&
+          is_contained(Known, Name));
+}
+
 /// The name of libdevice's function that might do what I does.
 std::string libraryNameOf(const Instruction &I) {
   const auto *Call = dyn_cast<CallInst>(&I);
@@ -37,10 +51,7 @@ std::string libraryNameOf(const Instruction &I) {
     Name = "fmod";
   else if (Callee && Callee->getIntrinsicID() != Intrinsic::not_intrinsic)
     Name = Intrinsic::getBaseName(Callee->getIntrinsicID()).split('.').second;
-  else if (Callee && Callee->isDeclaration() && !Callee->isIntrinsic() &&
-           any_of(Call->args(), [](const Value *Argument) {
-             return Argument->getType()->isFloatingPointTy();
-           }))
+  else if (Callee && Callee->isDeclaration() && isInCLibrary(Callee->getName()))
     return ("__nv_" + Callee->getName()).str();
   if (Callee != nullptr ? !needsLibrary(Name) : Name.empty())
     return "";

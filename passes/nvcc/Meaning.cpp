@@ -4,6 +4,7 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -15,21 +16,48 @@ SyncScope::ID legacyScope(const Module &M) {
   return M.getContext().getOrInsertSyncScopeID("counterflow-legacy");
 }
 
+/// PTX's `cvt.rzi`, to 32 or 64 bits.
+Intrinsic::ID conversionFor(const Function &F, bool FromDouble, bool IsSigned,
+                            bool IsWide) {
+  const bool Flushes =
+      !FromDouble && F.getDenormalMode(APFloat::IEEEsingle()).inputsAreZero();
+  return Intrinsic::lookupIntrinsicID(
+      (Twine("llvm.nvvm.") + (FromDouble ? "d2" : "f2") +
+       (IsSigned ? "" : "u") + (IsWide ? "ll" : "i") + ".rz" +
+       (Flushes ? ".ftz" : ""))
+          .str());
+}
+
+Value *convert(IRBuilderBase &Builder, Value *From, Type *To, bool IsSigned) {
+  if (To->isVectorTy() || To->getIntegerBitWidth() > 64)
+    return IsSigned ? Builder.CreateFPToSI(From, To)
+                    : Builder.CreateFPToUI(From, To);
+  const bool FromDouble = From->getType()->isDoubleTy();
+  if (!FromDouble)
+    From = Builder.CreateFPCast(From, Builder.getFloatTy());
+  const Intrinsic::ID Which =
+      conversionFor(*Builder.GetInsertBlock()->getParent(), FromDouble,
+                    IsSigned, To->getIntegerBitWidth() > 32);
+  return Builder.CreateTrunc(Builder.CreateIntrinsic(Which, {}, From), To);
+}
+
 } // namespace
 
-/// `(unsigned char)300.f` is undefined, and image code relies on nvcc's 44.
-void convertThrough32Bits(Module &M) {
+/// A float that does not fit its integer is undefined in C++, but programs rely
+/// on what the instruction gives: `int Least = INFINITY`, or 44 for `(unsigned
+/// char)300.f`. With -fno-strict-float-cast-overflow, clang has folded no cast.
+void convertAsPtxDoes(Module &M) {
   for (Function &F : M)
     for (Instruction &I : make_early_inc_range(instructions(F))) {
-      if (!isa<FPToSIInst, FPToUIInst>(I) ||
-          I.getType()->getScalarSizeInBits() >= 32)
+      auto *Cast = dyn_cast<IntrinsicInst>(&I);
+      if (!Cast || !is_contained({Intrinsic::fptosi_sat, Intrinsic::fptoui_sat},
+                                 Cast->getIntrinsicID()))
         continue;
-      IRBuilder<> Builder(&I);
-      Value *Wide =
-          Builder.CreateCast(cast<CastInst>(I).getOpcode(), I.getOperand(0),
-                             I.getType()->getWithNewBitWidth(32));
-      I.replaceAllUsesWith(Builder.CreateTrunc(Wide, I.getType()));
-      I.eraseFromParent();
+      IRBuilder<> Builder(Cast);
+      Cast->replaceAllUsesWith(
+          convert(Builder, Cast->getArgOperand(0), Cast->getType(),
+                  Cast->getIntrinsicID() == Intrinsic::fptosi_sat));
+      Cast->eraseFromParent();
     }
 }
 

@@ -8,7 +8,7 @@
 namespace cf::passes::nvcc {
 
 // Meaning.cpp
-void convertThrough32Bits(llvm::Module &M);
+void convertAsPtxDoes(llvm::Module &M);
 void markLegacyAtomics(llvm::Module &M);
 void relaxLegacyAtomics(llvm::Module &M);
 

@@ -56,7 +56,7 @@ struct OnCallGraph : PassInfoMixin<OnCallGraph> {
 };
 
 void adoptMeaning(Module &M) {
-  convertThrough32Bits(M);
+  convertAsPtxDoes(M);
   markLegacyAtomics(M);
   placeVariables(M);
   lowerPackedIntegers(M);

@@ -117,7 +117,8 @@ void placeVariables(Module &M) {
   for (GlobalVariable &Variable : make_early_inc_range(M.globals())) {
     const unsigned Space = Variable.getAddressSpace();
     // Programs declare dynamic shared memory as bytes, and put vectors there.
-    if (Space == ADDRESS_SPACE_SHARED && Variable.isDeclaration())
+    if (Space == ADDRESS_SPACE_SHARED && Variable.isDeclaration() &&
+        M.getDataLayout().getTypeAllocSize(Variable.getValueType()) == 0)
       Variable.setAlignment(
           std::max(Variable.getAlign().valueOrOne(), Align(16)));
     // Other files of relocatable code expect a variable where clang puts it.

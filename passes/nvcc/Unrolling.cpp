@@ -30,8 +30,8 @@ namespace {
 constexpr uint64_t MostFully = 450, MostPartly = 200;
 /// For a loop that indexes a local array, which then fits into registers.
 constexpr uint64_t MostForArray = 4'000, MostArrayBytes = 2'048;
-/// For `#pragma unroll`.
-constexpr uint64_t MostOnRequest = 1'000'000;
+/// For `#pragma unroll`, without such an array and with one.
+constexpr uint64_t MostOnRequest = 30'000, MostOnRequestForArray = 200'000;
 /// Copies of the body, if the trips are known, and if they are not.
 constexpr unsigned MostKnownCopies = 16, MostCopies = 4;
 
@@ -157,7 +157,7 @@ bool requestFullUnrolling(Loop &L, ScalarEvolution &Evolution) {
   const bool HasArray = indexesLocalArray(L);
   uint64_t Limit = HasArray ? MostForArray : MostFully;
   if (getBooleanLoopAttribute(&L, Enabled))
-    Limit = MostOnRequest;
+    Limit = HasArray ? MostOnRequestForArray : MostOnRequest;
   else if (Trips == 0 && !HasArray)
     return false;
   const uint64_t Size = bodySizeOf(L) * (Trips != 0 ? Trips : AtMost);

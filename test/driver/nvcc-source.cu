@@ -5,6 +5,13 @@
 // RUN: not %clang_cf -arch=sm_80 -DN=7 -DTHREAD_NUM=512 -ptx -o %t.ptx %s 2>&1 | FileCheck %s --check-prefix=OLD
 // OLD: the __cluster_dims__ of 'shaped' needs -arch=sm_90 or newer
 
+// A source that takes two tries, with its output to a pipe.
+// RUN: %clang_cf -rdc=true -ptx -o - %S/Inputs/Features.cu | FileCheck %s --check-prefix=PIPED
+// PIPED: .entry {{.*}}withBraces
+
+// RUN: %clang_cf -E -Xcompiler -dM -DN=7 -DTHREAD_NUM=512 %s | FileCheck %s --check-prefix=MACROS
+// MACROS: #define THREAD_NUM 512
+
 // clang's headers neither trip over these names nor take them.
 static_assert(N == 7 && THREAD_NUM == 512);
 [[maybe_unused]] const int TBL_SIZE = 1, temper = 2;

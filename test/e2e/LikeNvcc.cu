@@ -4,6 +4,7 @@
 #include "Check.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <cstring>
 #include <type_traits>
@@ -167,10 +168,13 @@ struct Values {
   unsigned Most, Least;
   unsigned long long WideMost;
   int Narrow[3];
+  long long Clamped[6];
   double Power;
   __int128 Wide[3];
   double FromWide[3];
 };
+
+__device__ unsigned char toByte(float Value) { return Value; }
 
 __global__ void values(Values *Out, float Large, __int128 Wide) {
   Out->Most = Out->Least = Out->WideMost = 1;
@@ -180,6 +184,13 @@ __global__ void values(Values *Out, float Large, __int128 Wide) {
   Out->Narrow[0] = static_cast<unsigned char>(Large);
   Out->Narrow[1] = static_cast<signed char>(Large);
   Out->Narrow[2] = static_cast<short>(Large * Large);
+  const float Huge = Large * 1e7F;
+  Out->Clamped[0] = static_cast<int>(INFINITY);
+  Out->Clamped[1] = static_cast<int>(-1e10);
+  Out->Clamped[2] = static_cast<long long>(1e30F);
+  Out->Clamped[3] = toByte(-1) + 5;
+  Out->Clamped[4] = static_cast<unsigned>(Huge * 2);
+  Out->Clamped[5] = static_cast<float>(static_cast<int>(Huge)) < Huge;
   static_assert(std::is_same<decltype(pow(Large, 2)), double>::value, "");
   Out->Power = pow(Large + 1, 4);
   Out->Wide[0] = static_cast<__int128>(-Large * 0x1p100F);
@@ -199,6 +210,8 @@ void checkValues() {
   REQUIRE(V.Most == ~0U && V.Least == 1 && V.WideMost == ~0ULL);
   REQUIRE(V.Narrow[0] == 300 - 256 && V.Narrow[1] == 300 - 256);
   REQUIRE(V.Narrow[2] == 90000 - 65536);
+  const long long Clamped[] = {INT_MAX, INT_MIN, LLONG_MAX, 5, UINT_MAX, 1};
+  REQUIRE(std::equal(Clamped, std::end(Clamped), V.Clamped));
   REQUIRE(std::fabs(V.Power - 301.0 * 301 * 301 * 301) < 0.01);
   REQUIRE(V.Wide[0] == -(__int128(300) << 100));
   REQUIRE(V.Wide[1] == __int128(300) << 70 && V.Wide[2] == -42);

@@ -1,6 +1,7 @@
 // Gives shared variables their offsets, and makes each access to shared memory
 // one to the window of the thread's CTA (abi/CpuThread.h).
 
+#include "passes/core/Options.h"
 #include "passes/cpu/addresses/Addresses.h"
 #include "passes/cpu/core/Numbers.h"
 #include "passes/cpu/lower/Lowering.h"
@@ -24,6 +25,12 @@ Align alignmentOf(const GlobalVariable &Variable) {
       Variable.getAlign(), Variable.getValueType());
 }
 
+/// `extern __shared__ T Name[]`. With a size, it is another unit's variable.
+bool isDynamic(const GlobalVariable &Variable) {
+  return Variable.isDeclaration() && Variable.getDataLayout().getTypeAllocSize(
+                                         Variable.getValueType()) == 0;
+}
+
 void place(LoweredFunction &Code, GlobalVariable &Variable, Value *Offset) {
   Value *Address = IRBuilder<>(Code.prologueEnd())
                        .CreateIntToPtr(Offset, Variable.getType());
@@ -34,12 +41,14 @@ void place(LoweredFunction &Code, GlobalVariable &Variable, Value *Offset) {
 }
 
 /// A function serves many kernels, of other units too, so the linker places its
-/// variables: each has a stand-in whose offset in a section is the variable's.
+/// variables, and those that units share: each has a stand-in whose offset in a
+/// section is the variable's.
 GlobalVariable *makeStandIn(GlobalVariable &Variable) {
   Type *T = Variable.getValueType();
   auto *StandIn = new GlobalVariable(
       *Variable.getParent(), T, /*isConstant=*/false, Variable.getLinkage(),
-      Constant::getNullValue(T), Variable.getName() + ".place");
+      Variable.isDeclaration() ? nullptr : Constant::getNullValue(T),
+      Variable.getName() + ".place");
   StandIn->setVisibility(Variable.getVisibility());
   StandIn->setAlignment(alignmentOf(Variable));
   StandIn->setSection(SharedSection);
@@ -61,8 +70,12 @@ void placeVariables(UnitPlan &Unit) {
   DenseMap<GlobalVariable *, GlobalVariable *> StandIns;
   for (LoweredFunction &Code : Unit.Functions)
     for (GlobalVariable *Variable : Used[&Code.F])
-      if (!Code.IsKernel && !Variable->isDeclaration() && !StandIns[Variable])
+      if (!Code.IsKernel && !isDynamic(*Variable) && !StandIns[Variable])
         StandIns[Variable] = makeStandIn(*Variable);
+  for (GlobalVariable *Variable : map_range(All, CastTo<GlobalVariable>))
+    if (options::Relocatable && Variable->hasExternalLinkage() &&
+        !isDynamic(*Variable) && !StandIns[Variable])
+      StandIns[Variable] = makeStandIn(*Variable);
 
   Type *Word = Type::getInt64Ty(Unit.M.getContext());
   for (KernelPlan &Kernel : Unit.Kernels) {
@@ -73,7 +86,7 @@ void placeVariables(UnitPlan &Unit) {
     uint64_t Total = 0;
     Align Dynamic = DynamicAlignment;
     for (GlobalVariable *Variable : Reached) {
-      if (Variable->isDeclaration()) {
+      if (isDynamic(*Variable)) {
         Dynamic = std::max(Dynamic, alignmentOf(*Variable));
         continue;
       }
@@ -89,7 +102,7 @@ void placeVariables(UnitPlan &Unit) {
     Kernel.Entry.StaticSharedBytes = Total;
     Kernel.Entry.DynamicSharedOffset = alignTo(End, Dynamic);
     for (GlobalVariable *Variable : Reached)
-      if (Variable->isDeclaration())
+      if (isDynamic(*Variable))
         place(*Kernel.Body, *Variable,
               ConstantInt::get(Word, Kernel.Entry.DynamicSharedOffset));
   }

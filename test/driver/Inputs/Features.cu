@@ -29,12 +29,41 @@ __global__ void theRest() {
   Elsewhere += Any.sides() + isnan(nanf(""));
 }
 
+extern __shared__ int Tile[32];
+__device__ void fillTile();
+extern "C" __device__ float fast_expf(float X);
+
+__global__ void acrossFiles() {
+  fillTile();
+  __syncthreads();
+  if (threadIdx.x == 0)
+    Halves[2] = fast_expf(Tile[0] + Tile[1] + Tile[2] + Tile[3]);
+}
+
+const float Scale = 1.5F;
+const int Cells = 4 * Scale;
+
+__global__ void withBraces() {
+  __shared__ char Row[Cells];
+  // clang-format off
+  extern __shared__ int One; extern __shared__ int Rest[];
+  // clang-format on
+  if (threadIdx.x + threadIdx.y == 0) {
+    One = sizeof(Row);
+    Rest[0] = gridDim.y * blockDim.y;
+    atomicAdd(&Halves[3], One * Rest[0]);
+  }
+}
+
 int main() {
   Total += 100;
   Halves[0] = 3;
   oldWarpCalls<<<1, 32>>>();
   theRest<<<1, 1>>>();
+  acrossFiles<<<1, 32>>>();
+  withBraces<<<{1, 2}, {4, 5}, sizeof(int)>>>();
   assert(cudaThreadSynchronize() == cudaSuccess);
+  assert(Halves[2] == 1 + 4 * 7 && Halves[3] == 2 * 6 * (2 * 5));
   assert(Total == 5 + 100 + 31);
   assert(Halves[1] == 1.5F);
   assert(Elsewhere == 10 + 4 + 1);

@@ -158,6 +158,16 @@ KERNEL inlines(float *Data) {
 // CHECK-NOT: vadd4
 KERNEL packed(unsigned *Data) { *Data = __vadd4(Data[0], Data[1]); }
 
+// Even on request, so long a loop gets only four copies.
+// CHECK-LABEL: .entry tooLong(
+// CHECK-COUNT-4: st.volatile
+// CHECK-NOT: st.volatile
+KERNEL tooLong(volatile int *Data) {
+#pragma unroll
+  for (int At = 0; At < 40'004; ++At)
+    Data[At] = At;
+}
+
 // CHECK-LABEL: .entry bits(
 // CHECK-NOT: $L__
 // CHECK: popc.b32
@@ -202,9 +212,13 @@ KERNEL followsItsOwn(int **Rows) {
 
 #else
 
+// Another file's variable is aligned only as its type says.
+// OTHER: .extern .shared .align 4 {{.*}} Sized[128]
+extern __shared__ int Sized[32];
+
 // Another file may call it.
 // OTHER: .visible .func {{.*}}exported
-__device__ int exported() { return 1; }
+__device__ int exported() { return Sized[1]; }
 
 // OTHER-LABEL: .entry fast(
 // OTHER: tanh.approx.f32
