@@ -6,8 +6,9 @@
 // OLD: the __cluster_dims__ of 'shaped' needs -arch=sm_90 or newer
 
 // A source that takes two tries, with its output to a pipe.
-// RUN: %clang_cf -rdc=true -ptx -o - %S/Inputs/Features.cu | FileCheck %s --check-prefix=PIPED
-// PIPED: .entry {{.*}}withBraces
+// RUN: %clang_cf --extended-lambda -I %cf_source/test/harness/include -ptx -o - %S/Inputs/Spaces.cu \
+// RUN:   | FileCheck %s --check-prefix=PIPED
+// PIPED: .entry
 
 // RUN: %clang_cf -E -Xcompiler -dM -DN=7 -DTHREAD_NUM=512 %s | FileCheck %s --check-prefix=MACROS
 // MACROS: #define THREAD_NUM 512

@@ -45,13 +45,10 @@ const int Cells = 4 * Scale;
 
 __global__ void withBraces() {
   __shared__ char Row[Cells];
-  // clang-format off
-  extern __shared__ int One; extern __shared__ int Rest[];
-  // clang-format on
+  extern __shared__ int Rest[];
   if (threadIdx.x + threadIdx.y == 0) {
-    One = sizeof(Row);
     Rest[0] = gridDim.y * blockDim.y;
-    atomicAdd(&Halves[3], One * Rest[0]);
+    atomicAdd(&Halves[3], sizeof(Row) * Rest[0]);
   }
 }
 

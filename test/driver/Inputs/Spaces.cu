@@ -158,7 +158,9 @@ __shared__ Empty Everywhere;
 
 template <class T> __device__ int sumInShared() {
   __shared__ T First, Rest[2];
-  extern __shared__ int Last;
+  // clang-format off
+  extern __shared__ int Last; [[maybe_unused]] extern __shared__ int Dynamic[];
+  // clang-format on
   if (threadIdx.x == 0)
     First.Value = Rest[1].Value = Everywhere.Value = Last = 0;
   __syncthreads();
