@@ -4,6 +4,7 @@
 
 #include "passes/core/Annotations.h"
 #include "passes/core/CallGraph.h"
+#include "passes/core/DynamicShared.h"
 #include "passes/core/InlinePtx.h"
 #include "passes/core/Options.h"
 
@@ -117,8 +118,7 @@ void placeVariables(Module &M) {
   for (GlobalVariable &Variable : make_early_inc_range(M.globals())) {
     const unsigned Space = Variable.getAddressSpace();
     // Programs declare dynamic shared memory as bytes, and put vectors there.
-    if (Space == ADDRESS_SPACE_SHARED && Variable.isDeclaration() &&
-        M.getDataLayout().getTypeAllocSize(Variable.getValueType()) == 0)
+    if (isDynamicShared(Variable))
       Variable.setAlignment(
           std::max(Variable.getAlign().valueOrOne(), Align(16)));
     // Other files of relocatable code expect a variable where clang puts it.

@@ -1,7 +1,7 @@
 // Gives shared variables their offsets, and makes each access to shared memory
 // one to the window of the thread's CTA (abi/CpuThread.h).
 
-#include "passes/core/Options.h"
+#include "passes/core/DynamicShared.h"
 #include "passes/cpu/addresses/Addresses.h"
 #include "passes/cpu/core/Numbers.h"
 #include "passes/cpu/lower/Lowering.h"
@@ -23,12 +23,6 @@ constexpr Align DynamicAlignment = Align::Constant<16>();
 Align alignmentOf(const GlobalVariable &Variable) {
   return Variable.getDataLayout().getValueOrABITypeAlignment(
       Variable.getAlign(), Variable.getValueType());
-}
-
-/// `extern __shared__ T Name[]`. With a size, it is another unit's variable.
-bool isDynamic(const GlobalVariable &Variable) {
-  return Variable.isDeclaration() && Variable.getDataLayout().getTypeAllocSize(
-                                         Variable.getValueType()) == 0;
 }
 
 void place(LoweredFunction &Code, GlobalVariable &Variable, Value *Offset) {
@@ -70,11 +64,11 @@ void placeVariables(UnitPlan &Unit) {
   DenseMap<GlobalVariable *, GlobalVariable *> StandIns;
   for (LoweredFunction &Code : Unit.Functions)
     for (GlobalVariable *Variable : Used[&Code.F])
-      if (!Code.IsKernel && !isDynamic(*Variable) && !StandIns[Variable])
+      if (!Code.IsKernel && !isDynamicShared(*Variable) && !StandIns[Variable])
         StandIns[Variable] = makeStandIn(*Variable);
   for (GlobalVariable *Variable : map_range(All, CastTo<GlobalVariable>))
-    if (options::Relocatable && Variable->hasExternalLinkage() &&
-        !isDynamic(*Variable) && !StandIns[Variable])
+    if (Unit.IsRelocatable && Variable->hasExternalLinkage() &&
+        !isDynamicShared(*Variable) && !StandIns[Variable])
       StandIns[Variable] = makeStandIn(*Variable);
 
   Type *Word = Type::getInt64Ty(Unit.M.getContext());
@@ -86,7 +80,7 @@ void placeVariables(UnitPlan &Unit) {
     uint64_t Total = 0;
     Align Dynamic = DynamicAlignment;
     for (GlobalVariable *Variable : Reached) {
-      if (isDynamic(*Variable)) {
+      if (isDynamicShared(*Variable)) {
         Dynamic = std::max(Dynamic, alignmentOf(*Variable));
         continue;
       }
@@ -102,7 +96,7 @@ void placeVariables(UnitPlan &Unit) {
     Kernel.Entry.StaticSharedBytes = Total;
     Kernel.Entry.DynamicSharedOffset = alignTo(End, Dynamic);
     for (GlobalVariable *Variable : Reached)
-      if (isDynamic(*Variable))
+      if (isDynamicShared(*Variable))
         place(*Kernel.Body, *Variable,
               ConstantInt::get(Word, Kernel.Entry.DynamicSharedOffset));
   }
