@@ -19,7 +19,7 @@
 namespace cf::abi {
 
 /// Changes whenever objects built before the change would be misread after it.
-inline constexpr uint32_t Version = 4;
+inline constexpr uint32_t Version = 5;
 
 //===--- Device symbols ---------------------------------------------------===//
 
@@ -51,7 +51,8 @@ inline constexpr uint32_t VersionBytesWithoutYields = 2;
 inline constexpr const char *SymbolsPrefix = "__cf_symbols_";
 
 /// Followed by UnitRecord::Id. A kernel that takes one LaunchArgs and publishes
-/// its slot. It needs a warp for each word of the result. From sm_90, it may be
+/// a slot. It needs a warp for each word of the result, or one CTA for an
+/// EarlierSlot. From sm_90, it may be
 /// launched as a programmatic dependent.
 inline constexpr const char *CollectorPrefix = "__cf_collect_";
 inline constexpr uint32_t CollectorThreads = 256;
@@ -59,18 +60,25 @@ inline constexpr uint32_t CollectorThreads = 256;
 //===--- Counts -----------------------------------------------------------===//
 //
 // A slot is device memory: SlotHeaderWords words, then Shards shards of
-// ShardWords words. Threads add to the shard of their SM. It must be zero
-// before a launch.
+// ShardWords words. Threads add to the shard of their SM.
 //
-// To publish a slot is to sum its shards into pinned host memory, which
-// outlives a device fault, and to leave it zero again. The last thread of a
-// small launch does that itself. For a large launch, finding the last thread
-// would cost more than the collector does, which the runtime queues right
-// behind the twin.
+// To publish a slot is to bring its counts into pinned host memory, which
+// outlives a device fault. There are three ways:
+//
+// - The last thread of a small launch sums the shards, and leaves them zero.
+// - The collector, which the runtime queues right behind the twin, does so.
+// - In a relay, the twin notes when it ends in the word behind its counters.
+//   The stream's next twin, or else the collector, copies the slot as it starts
+//   and leaves it as it is. The host keeps what such a slot held before.
+//
+// A fault stops its own SM at once, and the others only much later. So all the
+// CTAs that start on SM 0 make that copy, and run nothing of the program's until
+// they have. So does the first CTA, for a grid that leaves SM 0 out.
 
 inline constexpr uint32_t SlotHeaderWords = 16;
 inline constexpr uint32_t SlotStartTime = 0;
 inline constexpr uint32_t SlotFinishedThreads = 1;
+inline constexpr uint32_t SlotUnusedWord = 2;
 
 /// Counter 0 of every kernel: calls through a pointer that led outside the
 /// listing. Unless it is zero, the launch's counts are incomplete.
@@ -82,6 +90,9 @@ inline constexpr uint32_t MiddleWarpShard = 0;
 inline constexpr uint32_t MiddleCtaShard = 1;
 inline constexpr uint32_t SampleShards = 2;
 inline constexpr uint32_t MostSmShards = 64;
+/// Shards that lie closer than this share the units that make atomic updates,
+/// which then set the pace of a kernel with short threads.
+inline constexpr uint32_t SpreadShardWords = 128;
 inline constexpr uint32_t MostShards = SampleShards + MostSmShards;
 
 /// A result is the duration in nanoseconds, then the counters. The host fills
@@ -89,31 +100,57 @@ inline constexpr uint32_t MostShards = SampleShards + MostSmShards;
 inline constexpr uint32_t ResultHeaderWords = 1;
 inline constexpr uint64_t Unpublished = ~uint64_t{0};
 
+/// A relay's result is the start time, an unused word, and then so many words
+/// of each shard. Its shards are SpreadShardWords apart.
+inline constexpr uint32_t RelayHeaderWords = 2;
+
+constexpr uint32_t relayedWords(uint32_t Counters) {
+  return 2U << (31 - __builtin_clz(Counters));
+}
+
+/// In LaunchArgs::Ending, above the least blockIdx.x that notes its end.
+inline constexpr uint64_t NotesEnd = uint64_t{1} << 63;
+
 /// Addresses are the device's.
 struct LaunchArgs {
+  [[nodiscard]] bool publishesItself() const {
+    return Ending != 0 && Ending < NotesEnd;
+  }
+
+  /// A traced launch has 32 TraceLanes right before it, with any content.
   uint64_t Slot;
-  uint64_t Result;
-  /// All threads of the launch if it publishes itself, else 0.
-  uint64_t SelfPublishThreads;
-  /// A thread's shard is its SM's number & ShardMask, after any SampleShards.
-  uint32_t ShardMask;
+  /// All threads of the launch if it publishes itself, NotesEnd in a relay, and
+  /// else 0.
+  uint64_t Ending;
+  /// The CTAs from this one on start too late to have a part in a relay. At
+  /// least 1.
+  uint32_t EarlyCtas;
   uint32_t ShardWords;
+  /// A thread's shard is its SM's number & ShardMask, after any SampleShards.
+  uint8_t ShardMask;
+  /// Each shard of EarlierSlot has 2 to this power pairs of words to copy, and
+  /// all of them have EarlierPairs.
+  uint8_t EarlierPairBits;
+  uint16_t EarlierPairs;
   /// All shards, SampleShards included.
-  uint32_t Shards;
+  uint16_t Shards;
   /// How many of the first shards make the result; the others are discarded.
-  uint32_t SummedShards;
+  uint16_t SummedShards;
+  /// The slot to publish at the start, or 0.
+  uint64_t EarlierSlot;
+  /// For EarlierSlot if there is one, and else for Slot.
+  uint64_t Result;
   /// profile::Kernel::CounterCount.
   uint32_t Counters;
   /// Names the launch in TraceChunkHeader::Owner, and its grant of chunks. 0
   /// asks for no trace.
   uint32_t TraceTag;
-  /// 32 TraceLanes in device memory, for this launch alone; any content.
-  uint64_t TraceLanes;
   /// A TraceClaims in device memory, zero when first used.
   uint64_t TraceClaims;
   /// The TraceBuffer that goes with it, in pinned host memory.
   uint64_t TraceBuffer;
 };
+static_assert(sizeof(LaunchArgs) == 72, "the manual gives this size");
 
 //===--- Traces -----------------------------------------------------------===//
 //
@@ -124,17 +161,36 @@ struct LaunchArgs {
 // A lane claims chunk C by raising Claimed[C] from Released[C]. To release a
 // chunk, the host zeroes its header and records and then raises Released[C].
 // A chunk is complete once it is sealed and that many records are nonzero, or
-// once its launch is published; an unsealed chunk ends at its first zero. While
-// no chunk is free the whole warp stalls, as it would for a slow load.
+// once it holds the lane's TraceEnd. A lane that exits writes none, and its
+// chunk ends at its first zero. While no chunk is free the whole warp stalls,
+// as it would for a slow load.
 //
 // A claim reads the host's memory, which can take as long as a short kernel. So
-// while it has any left, the host grants a launch the first chunk of each lane.
+// while it has any left, the host grants a launch the first chunk of each lane,
+// and a lane that has filled a chunk first tries to claim a long one.
 
-inline constexpr uint32_t TraceChunks = 4096;
+inline constexpr uint32_t TraceChunks = 5120;
 inline constexpr uint32_t TraceChunkRecords = 256;
 
+/// Below LongTraceChunksEnd, so many chunks in a row serve as one, under the
+/// number of the first.
+inline constexpr uint32_t LongTraceChunk = 8;
+inline constexpr uint32_t LongTraceChunksEnd = 1024;
+
+constexpr uint32_t recordsIn(uint32_t Chunk) {
+  return TraceChunkRecords * (Chunk < LongTraceChunksEnd ? LongTraceChunk : 1);
+}
+
 /// The chunks below this are for claims, and the others for grants.
-inline constexpr uint32_t ClaimedTraceChunks = 2048;
+inline constexpr uint32_t ClaimedTraceChunks = 3072;
+
+/// The chunk to try for a number that is drawn from TraceClaims::NextChunk.
+constexpr uint32_t chunkFor(uint32_t Ticket, bool IsLong) {
+  return IsLong ? Ticket * LongTraceChunk % LongTraceChunksEnd
+                : LongTraceChunksEnd +
+                      (Ticket % (ClaimedTraceChunks - LongTraceChunksEnd));
+}
+
 inline constexpr uint32_t TraceGrantChunks = 32;
 inline constexpr uint32_t TraceGrants =
     (TraceChunks - ClaimedTraceChunks) / TraceGrantChunks;
@@ -150,8 +206,23 @@ constexpr uint32_t grantedChunk(uint32_t Tag, uint32_t Lane) {
   return ClaimedTraceChunks + (grantOf(Tag) * TraceGrantChunks) + Lane;
 }
 
-/// A record is the low bits of the SM's clock, above the trace point + 1.
+/// A record has the trace point + 1, and 40 bits of the SM's clock around it,
+/// which takes one instruction to put together.
 inline constexpr uint32_t TracePointBits = 24;
+
+constexpr uint64_t traceRecord(uint64_t Clock, uint32_t Point) {
+  const uint32_t High =
+      (static_cast<uint32_t>(Clock >> 32) << TracePointBits) + Point;
+  return uint64_t{High} << 32 | static_cast<uint32_t>(Clock);
+}
+
+constexpr uint32_t pointOf(uint64_t Record) {
+  return (Record >> 32) % (1U << TracePointBits);
+}
+
+constexpr uint64_t clockOf(uint64_t Record) {
+  return Record >> (32 + TracePointBits) << 32 | static_cast<uint32_t>(Record);
+}
 
 /// In place of a point + 1, this says that the next few records of the chunk
 /// are a loop. In place of the clock stand its trips, which saturate, above its
@@ -164,7 +235,9 @@ inline constexpr uint64_t MostTraceLoopTrips =
 /// In place of a point + 1, this says that the clock's place holds the lanes
 /// that issue the next point or loop. Only a function that may recurse tells.
 inline constexpr uint32_t TraceActiveLanes = TraceLoop - 1;
-inline constexpr uint32_t MostTracePoints = TraceActiveLanes - 1;
+/// In place of a point + 1, this is a lane's last record.
+inline constexpr uint32_t TraceEnd = TraceActiveLanes - 1;
+inline constexpr uint32_t MostTracePoints = TraceEnd - 1;
 
 struct TraceChunkHeader {
   /// TraceTag << 32 | chunks that the lane claimed before << 5 | lane.
@@ -184,9 +257,9 @@ constexpr uint32_t unwantedWordOf(uint32_t Tag) {
 
 inline constexpr uint64_t TraceTimeoutNs = 10'000'000'000;
 
-/// Page-aligned, and zero when first used.
+/// Aligned like a long chunk, and zero when first used.
 struct TraceBuffer {
-  uint64_t Records[TraceChunks][TraceChunkRecords];
+  uint64_t Records[TraceChunks * TraceChunkRecords];
   TraceChunkHeader Headers[TraceChunks];
   uint32_t Released[TraceChunks];
   /// The host puts a launch's tag here, and its lanes stop recording when they
@@ -198,7 +271,8 @@ struct TraceBuffer {
 
 struct TraceClaims {
   uint32_t Claimed[ClaimedTraceChunks];
-  uint32_t NextChunk;
+  /// For short chunks, and for long ones.
+  uint32_t NextChunk[2];
 };
 
 /// What a traced lane keeps in memory, so that callees can reach it.

@@ -84,13 +84,4 @@ CF_INLINE uint64_t releaseAndAdd(Address At, uint64_t Amount, bool HasRelease) {
   return Old;
 }
 
-/// Overwrites the word at Scratch.
-CF_INLINE void releaseToHost(Address Scratch, bool HasRelease) {
-  if (HasRelease)
-    asm volatile("st.release.sys.global.u64 [%0], 0;" ::"l"(Scratch)
-                 : "memory");
-  else
-    asm volatile("membar.sys;" ::: "memory");
-}
-
 } // namespace cf::device

@@ -173,7 +173,7 @@ std::string tuneTwins(std::string_view Ptx, const Trials &Kernels) {
       continue;
     const KernelTrial &Trial = Found->second;
     if (mayCapRegisters(Twin, Trial))
-      capRegisters(Twin, abi::registersOfSameOccupancy(Trial.Registers), Tuned);
+      capRegisters(Twin, abi::registersOfSameOccupancy(getenv("CFX_EXTRA") && Trial.Registers <= 56 ? std::min<unsigned>(64, Trial.Registers + atoi(getenv("CFX_EXTRA"))) : Trial.Registers), Tuned);
     if (Trial.RotatesLoops)
       Tuned.replace(Twin.Body, ptx::unfoldBackEdges(Twin.Body));
   }

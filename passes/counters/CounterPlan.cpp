@@ -6,6 +6,7 @@
 #include "passes/core/Markers.h"
 #include "profile/model/CounterPlacement.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
@@ -83,17 +84,53 @@ CounterPlan::CounterPlan(Function &F, ArrayRef<BasicBlock *> Exiting,
     addEdgesFrom(*Block, Likely);
 
   Counted = profile::chooseCountedEdges(Graph, Weights);
-  // Edges that run at most once follow the others in program order, where they
-  // pack well and are done with soon.
+  orderCounters();
+  for (auto [Index, Edge] : enumerate(Counted))
+    Graph.Edges[Edge].Counter = FirstCounter + Index;
+  report(F, Likely.of(Entry));
+}
+
+/// Neighbours share a register. So the edges of one nest of loops stay together,
+/// the costliest first, and those that add one at a time come in pairs. Edges
+/// that run at most once follow in program order, where they pack well and are
+/// done with soon.
+void CounterPlan::orderCounters() {
+  auto NestOf = [&](uint32_t Edge) -> const Loop * {
+    const Site &Where = Sites[Edge];
+    const Loop *L = Facts.loops().getLoopFor(Where.From);
+    return L && Where.Bound != 1 ? L->getOutermostLoop() : nullptr;
+  };
   auto Rank = [&](uint32_t Edge) {
     bool RunsOnce = Sites[Edge].Bound == 1;
     return std::tuple(Sites[Edge].IsInvariant, RunsOnce,
                       RunsOnce ? 0 : ~Weights[Edge], Edge);
   };
   sort(Counted, [&](uint32_t A, uint32_t B) { return Rank(A) < Rank(B); });
-  for (auto [Index, Edge] : enumerate(Counted))
-    Graph.Edges[Edge].Counter = FirstCounter + Index;
-  report(F, Likely.of(Entry));
+
+  using Pair = SmallVector<uint32_t, 2>;
+  using Nest = std::tuple<unsigned, unsigned, const Loop *>;
+  MapVector<Nest, std::vector<Pair>> Nests;
+  // The edge of a loop that still lacks its neighbour.
+  DenseMap<std::pair<Nest, const Loop *>, size_t> Singles;
+  for (uint32_t Edge : Counted) {
+    const Site &Where = Sites[Edge];
+    const Nest Own{Where.IsInvariant, Where.Bound == 1, NestOf(Edge)};
+    std::vector<Pair> &Pairs = Nests[Own];
+    if (!Where.Countable && Where.Indices.empty() && Where.Bound != 1) {
+      auto [Single, IsNew] = Singles.try_emplace(
+          {Own, Facts.loops().getLoopFor(Where.From)}, Pairs.size());
+      if (!IsNew) {
+        Pairs[Single->second].push_back(Edge);
+        Singles.erase(Single);
+        continue;
+      }
+    }
+    Pairs.push_back({Edge});
+  }
+  Counted.clear();
+  for (const std::vector<Pair> &Pairs : make_second_range(Nests))
+    for (const Pair &Edges : Pairs)
+      append_range(Counted, Edges);
 }
 
 void CounterPlan::report(const Function &F, uint64_t EntryWeight) const {

@@ -50,6 +50,7 @@ private:
 
   void addEdge(uint32_t From, uint32_t To, Site Where, uint64_t Weight);
   void addEdgesFrom(llvm::BasicBlock &From, const Estimates &Likely);
+  void orderCounters();
   void report(const llvm::Function &F, uint64_t EntryWeight) const;
   void markFromTrips(uint32_t Edge, llvm::Value *Trips,
                      llvm::Instruction *Before);

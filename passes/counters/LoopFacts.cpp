@@ -65,7 +65,7 @@ Value *SteppedIndex::backEdgeCount(IRBuilderBase &Builder) const {
         Builder.CreateSub(Distance, ConstantInt::get(End->getType(), Size));
   if (Size > 1)
     Distance = Builder.CreateLShr(Distance, Log2_64(Size));
-  return Builder.CreateZExt(Distance, Builder.getInt64Ty());
+  return Builder.CreateZExt(Distance, Builder.getInt64Ty(), "", IsShort);
 }
 
 LoopFacts::LoopFacts(Function &F)
@@ -107,6 +107,13 @@ uint64_t LoopFacts::bound(const BasicBlock &From, const BasicBlock &To) {
       return 0;
   }
   return Product;
+}
+
+/// Whether L's back edge count is known to be below 2^31.
+bool LoopFacts::isShort(const Loop &L) {
+  const auto *Most =
+      dyn_cast<SCEVConstant>(Evolution.getConstantMaxBackedgeTakenCount(&L));
+  return Most && Most->getAPInt().getActiveBits() < 32;
 }
 
 bool LoopFacts::isCountable(const Loop &L) {
@@ -160,7 +167,8 @@ Value *LoopFacts::expandBackEdgeCount(const Loop &L) {
   Value *Trips = SCEVExpander(Evolution, "trips", false)
                      .expandCodeFor(Count, Count->getType(), At);
   IRBuilder<> Builder(At);
-  return Builder.CreateZExt(Trips, Builder.getInt64Ty());
+  return Builder.CreateZExt(Trips, Builder.getInt64Ty(), "",
+ isShort(L) && Count->getType()->isIntegerTy(32));
 }
 
 SmallVector<Loop::Edge> LoopFacts::waysOut(const Loop &L) const {
@@ -193,7 +201,7 @@ SmallVector<SteppedIndex> LoopFacts::indexOfLoop(const BasicBlock &From,
     for (auto [Last, After] : waysOut(*L)) {
       bool IsAhead = Dominators.dominates(Next, Last->getTerminator());
       Best.push_back(
-          {Last, After, Start, IsAhead ? Next : &Index, Step, IsAhead});
+          {Last, After, Start, IsAhead ? Next : &Index, Step, IsAhead, isShort(*L)});
     }
   }
   return Best;

@@ -23,6 +23,8 @@ struct SteppedIndex {
   int64_t Step;
   /// End has taken the last trip's step too.
   bool IsAhead;
+  /// The count is below 2^31.
+  bool IsShort;
 
   /// How often the back edge was taken, as an i64.
   llvm::Value *backEdgeCount(llvm::IRBuilderBase &Builder) const;
@@ -68,6 +70,7 @@ public:
                                               const llvm::BasicBlock &To);
 
 private:
+  bool isShort(const llvm::Loop &L);
   const llvm::Loop *loopWithLatch(const llvm::BasicBlock &From,
                                   const llvm::BasicBlock &To) const;
   const llvm::Cycle *commonCycle(const llvm::BasicBlock &A,

@@ -20,6 +20,7 @@ cf_add_pass_library(cf_passes_twins
     ExitSites.cpp
     FalseJoins.cpp
     Flush.cpp
+    FullWords.cpp
     HookLibrary.cpp
     InvariantSlice.cpp
     KernelTwins.cpp

@@ -9,6 +9,8 @@
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/IR/InstIterator.h"
 
+#include <deque>
+
 using namespace llvm;
 
 namespace cf::passes::twins {
@@ -63,18 +65,19 @@ void lowerCounts(Function &Twin, unsigned Registers, const Destination &To) {
   if (Registers != 0 && To.Hooks.hasMatch())
     countArmsAtJoins(Twin, To);
   const SmallVector<CountSite> Sites = countSites(Twin);
-  std::vector<CounterStage> Stages = planStages(Twin, Sites, Registers);
+  // A slice has the registers to itself, and a test would keep its loops.
+  const std::vector<CounterStage> Stages =
+      planStages(Twin, Sites, Registers, /*MayBeNarrow=*/!To.Scale);
   Variables State(Twin);
-  DenseMap<uint32_t, std::pair<const CounterWord *, AllocaInst *>>
-      WordOfCounter;
+  std::deque<WordSlot> Slots;
+  DenseMap<uint32_t, const WordSlot *> WordOfCounter;
   // The words to flush, by the instruction that their flush comes before.
   std::vector<std::pair<Instruction *, SmallVector<HeldWord>>> Flushes;
   for (const CounterStage &Stage : Stages) {
-    SmallVector<AllocaInst *> Slots;
     for (const CounterWord &Word : Stage.Words) {
-      Slots.push_back(State.add(Word.Bits, "counts"));
+      Slots.push_back({Word, State.add(Word.Bits, "counts")});
       for (unsigned Field = 0; Field < Word.Fields; ++Field)
-        WordOfCounter[Word.First + Field] = {&Word, Slots.back()};
+        WordOfCounter[Word.First + Field] = &Slots.back();
     }
     SmallVector<Instruction *> Ends;
     if (Stage.End)
@@ -84,21 +87,27 @@ void lowerCounts(Function &Twin, unsigned Registers, const Destination &To) {
     for (Instruction *End : Ends) {
       IRBuilder<> Builder(End);
       SmallVector<HeldWord> Held;
-      for (auto [Word, Slot] : zip_equal(Stage.Words, Slots))
-        Held.push_back({Word, Variables::read(Builder, Slot)});
+      for (const CounterWord &Word : Stage.Words)
+        Held.push_back(
+            {Word, Variables::read(Builder, WordOfCounter[Word.First]->Slot)});
       Flushes.emplace_back(End, Held);
     }
   }
 
   SmallVector<WeakVH> Sums;
+  SmallVector<FillingSite> Filling;
   for (const auto &[Marker, Count] : Sites) {
     IRBuilder<> Builder(Marker);
-    if (auto [Word, Slot] = WordOfCounter.lookup(Count.Counter); Word)
-      Sums.emplace_back(addToWord(Builder, Count, *Word, Slot));
-    else
+    if (const WordSlot *Word = WordOfCounter.lookup(Count.Counter)) {
+      Sums.emplace_back(addToWord(Builder, Count, Word->Layout, Word->Slot));
+      if (Word->Layout.canFill(Count.Counter))
+        Filling.push_back({Marker->getParent(), Word});
+    } else {
       addToShard(Builder, Count, To);
+    }
     Marker->eraseFromParent();
   }
+  flushWhenFull(Twin, Filling, To);
 
   // In SSA form, a word whose value at a flush is known folds to a constant.
   State.promote();

@@ -1,6 +1,7 @@
 // Lowers count markers. A wide switch is counted where its arms meet (Choices).
 // Other counters are packed into registers (CounterWords) for a part of the
-// function (CounterStages), and then added to the thread's shard (Flush).
+// function (CounterStages) or until they fill (FullWords), and then added to
+// the thread's shard (Flush).
 
 #pragma once
 
@@ -32,8 +33,29 @@ struct HeldWord {
   llvm::WeakTrackingVH Value;
 };
 
+llvm::Value *fieldOf(llvm::IRBuilderBase &Builder, const CounterWord &Layout,
+                     llvm::Value *Word, unsigned Field);
+
 void emitFlush(llvm::Instruction &Before, llvm::ArrayRef<HeldWord> Words,
                const Destination &To);
+
+struct WordSlot {
+  CounterWord Layout;
+  llvm::AllocaInst *Slot;
+};
+
+/// A block that adds to a field that could overflow.
+struct FillingSite {
+  const llvm::BasicBlock *At;
+  const WordSlot *Word;
+};
+
+/// The most that a marker with this amount adds at once.
+uint64_t largestOf(llvm::Value &Amount, const llvm::DataLayout &Layout);
+
+/// Adds a test to the loops around the sites. Twin's cycles must be reducible.
+void flushWhenFull(llvm::Function &Twin, llvm::ArrayRef<FillingSite> Sites,
+                   const Destination &To);
 
 struct CountSite {
   llvm::Instruction *At;
@@ -49,7 +71,7 @@ struct CounterStage {
 /// A counter that is in no stage gets no register.
 std::vector<CounterStage> planStages(llvm::Function &F,
                                      llvm::ArrayRef<CountSite> Sites,
-                                     unsigned Registers);
+                                     unsigned Registers, bool MayBeNarrow);
 
 /// Lowers only the markers of such arms. No thread may exit inside Twin.
 void countArmsAtJoins(llvm::Function &Twin, const Destination &To);

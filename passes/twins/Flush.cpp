@@ -104,24 +104,48 @@ private:
     Builder.SetInsertPoint(After);
   }
 
-  /// Counter must be one of Word's, for the result to mean anything.
-  Value *field(const HeldWord &Word, Value *Counter) {
-    if (Word.Layout.Fields == 1)
-      return Word.Value;
-    Value *Shift = Builder.CreateMul(
-        Builder.CreateSub(Counter, Builder.getInt32(Word.Layout.First)),
-        Builder.getInt32(Word.Layout.FieldBits));
-    return Builder.CreateAnd(Builder.CreateLShr(Word.Value, Shift),
-                             maskTrailingOnes<uint32_t>(Word.Layout.FieldBits));
+  /// The sum of a counter from the first word's to the last's. It takes a
+  /// select for each word, and two more where the fields change their places.
+  Value *pick(Value *Counter) {
+    Value *Sum = nullptr;
+    Value *Bits = nullptr;
+    Value *Offset = nullptr;
+    // The counter's field starts at bit Counter * Bits + Offset, modulo 32.
+    std::pair<uint32_t, uint32_t> Place;
+    uint32_t Next = Words.front().Layout.First;
+    auto From = [&](uint32_t First) {
+      return Builder.CreateICmpUGE(Counter, Builder.getInt32(First));
+    };
+    for (const auto &[Layout, Held] : Words) {
+      if (Layout.First != Next)
+        Sum = Builder.CreateSelect(From(Next), Builder.getInt32(0), Sum);
+      Next = Layout.First + Layout.Fields;
+      Value *IsHere = Sum ? From(Layout.First) : nullptr;
+      auto Choose = [&](Value *&Into, Value *Own) {
+        Into = IsHere ? Builder.CreateSelect(IsHere, Own, Into) : Own;
+      };
+      const std::pair Own(Layout.FieldBits,
+                          -(Layout.First * Layout.FieldBits) % 32);
+      if (Own.first != Place.first)
+        Choose(Bits, Builder.getInt32(Own.first));
+      if (!IsHere || Own.second != Place.second)
+        Choose(Offset, Builder.getInt32(Own.second));
+      Choose(Sum, Held);
+      Place = Own;
+    }
+    Value *Start = Builder.CreateAdd(Builder.CreateMul(Counter, Bits), Offset);
+    Value *Mask = Builder.CreateLShr(
+        Builder.getInt32(~0U), Builder.CreateSub(Builder.getInt32(32), Bits));
+    return Builder.CreateAnd(
+        Builder.CreateLShr(Sum, Builder.CreateAnd(Start, 31)), Mask);
   }
 
   void addFromFirstLane(Value *Group) {
     enterIf(Builder, Hooks.call(Builder, "is_first", {Group}));
     for (const HeldWord &Word : Words)
-      for (unsigned Field = 0; Field < Word.Layout.Fields; ++Field) {
-        Value *Counter = Builder.getInt32(Word.Layout.First + Field);
-        add(Counter, field(Word, Counter));
-      }
+      for (unsigned Field = 0; Field < Word.Layout.Fields; ++Field)
+        add(Builder.getInt32(Word.Layout.First + Field),
+            fieldOf(Builder, Word.Layout, Word.Value, Field));
   }
 
   void addFromAllLanes(Value *Group, Value *Rank) {
@@ -139,14 +163,8 @@ private:
     Builder.SetInsertPoint(Loop);
 
     PHINode *Counter = Builder.CreatePHI(Builder.getInt32Ty(), 2, "counter");
-    Value *Amount = Builder.getInt32(0);
-    for (const HeldWord &Word : Words) {
-      Value *IsHere = Builder.CreateICmpULT(
-          Builder.CreateSub(Counter, Builder.getInt32(Word.Layout.First)),
-          Builder.getInt32(Word.Layout.Fields));
-      Amount = Builder.CreateSelect(IsHere, field(Word, Counter), Amount);
-    }
-    add(Counter, Amount);
+    Hooks.call(Builder, "add_unless_zero",
+               {Shard, Counter, To.scale(Builder, pick(Counter))});
     Value *Next = Builder.CreateAdd(Counter, Lanes);
     Counter->addIncoming(Start, Before);
     Counter->addIncoming(Next, Loop);
@@ -180,6 +198,14 @@ void addConstant(IRBuilderBase &Builder, const CounterWord &Layout,
 }
 
 } // namespace
+
+Value *fieldOf(IRBuilderBase &Builder, const CounterWord &Layout, Value *Word,
+               unsigned Field) {
+  if (Layout.Fields == 1)
+    return Word;
+  return Builder.CreateAnd(Builder.CreateLShr(Word, Field * Layout.FieldBits),
+                           maskTrailingOnes<uint32_t>(Layout.FieldBits));
+}
 
 void emitFlush(Instruction &Before, ArrayRef<HeldWord> Words,
                const Destination &To) {

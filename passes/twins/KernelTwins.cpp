@@ -39,7 +39,7 @@ Statistic NumSliced("twins", "kernels with a slice");
 constexpr unsigned MaxInstructionsForTwoBodies = 20000;
 
 /// After so many uses, the address of the shard is computed once, at the entry.
-constexpr unsigned MaxShardComputations = 8;
+constexpr unsigned MaxShardComputations = 24;
 
 void takeLaunchArgs(Function &Kernel) {
   LLVMContext &Context = Kernel.getContext();
@@ -243,7 +243,7 @@ private:
         BasicBlock::Create(M.getContext(), "near", &Twin, Inside);
     IRBuilder<> Builder(&Twin.front());
     Builder.CreateCondBr(
-        Hooks.call(Builder, "near_" + Which + "_cta"), Near, Outside,
+        Hooks.callWithArgs(Builder, "near_" + Which + "_cta"), Near, Outside,
         MDBuilder(M.getContext()).createUnlikelyBranchWeights());
     Builder.SetInsertPoint(Near);
     Builder.CreateCondBr(Hooks.callWithArgs(Builder, "in_" + Which + "_cta"),

@@ -9,7 +9,6 @@
 #include "passes/core/CallGraph.h"
 #include "passes/core/Markers.h"
 #include "passes/twins/TwinFunctions.h"
-#include "passes/twins/device/TraceReserve.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
@@ -72,20 +71,29 @@ void lowerPoints(Function &Twin, Value *Lane, Value *Shifts, bool MayRecurse,
     if (PointMarker::is(I) || I.isTerminator() || Hooks.callsProgram(I))
       Sites.push_back(&I);
 
+  // In a recursion, each point comes with a record of its lanes. A callee also
+  // reserves for its caller.
+  const unsigned Records =
+      isKernel(Twin) && !MayRecurse ? ReservedPoints : 2 * ReservedPoints;
+
   auto *Begin = dyn_cast<Instruction>(Lane);
   IRBuilder<> Builder(Begin ? Begin->getNextNode()
                             : &*Twin.front().getFirstNonPHIOrDbgOrAlloca());
   Variables State(Twin);
   AllocaInst *Cursor = State.add(64, "cursor");
+  AllocaInst *Rivals = State.add(32, "rivals");
   auto Current = [&] { return Variables::read(Builder, Cursor); };
-  auto Update = [&](StringRef Hook, ArrayRef<Value *> Arguments) {
-    Builder.CreateStore(Hooks.call(Builder, Hook, Arguments), Cursor);
+  auto MoveTo = [&](Value *Next) {
+    Builder.CreateStore(Next, Cursor);
+    Builder.CreateStore(Hooks.call(Builder, "trace_rivals", {Next}), Rivals);
   };
-  if (isKernel(Twin))
-    Builder.CreateStore(Hooks.callWithArgs(Builder, "trace_begin", Lane),
-                        Cursor);
-  else
-    Update("trace_load", {Lane});
+  auto Record = [&](StringRef Hook, ArrayRef<Value *> Contents) {
+    SmallVector<Value *> All{Current(), Variables::read(Builder, Rivals)};
+    append_range(All, Contents);
+    Builder.CreateStore(Hooks.call(Builder, Hook, All), Cursor);
+  };
+  MoveTo(isKernel(Twin) ? Hooks.callWithArgs(Builder, "trace_begin", Lane)
+                        : Hooks.call(Builder, "trace_load", {Lane}));
 
   // After a loop's record: the lanes that wrote it, and its points still to
   // come.
@@ -95,37 +103,35 @@ void lowerPoints(Function &Twin, Value *Lane, Value *Shifts, bool MayRecurse,
     Builder.SetInsertPoint(I);
     bool Returns = isa<ReturnInst>(I);
     if (Reservations.contains(I) || (Returns && !isKernel(Twin)))
-      Update("trace_reserve", {Lane, Current()});
+      MoveTo(Hooks.call(Builder, "trace_reserve", {Lane, Current(), Builder.getInt32(Records)}));
     if (MayRecurse && PointMarker::is(*I) && LoopPoints == 0)
-      Update("trace_lanes", {Current()});
+      Record("trace_lanes", {});
     if (auto Loop = Loops.Records.find(I); Loop != Loops.Records.end()) {
       LoopLanes = Hooks.call(Builder, "lanes");
       LoopPoints = Loop->second.Length;
       Value *Trips = Hooks.call(Builder, "most_trips_" + Hooks.summing(),
-                                {Current(), LoopLanes, Loop->second.Trips});
-      Update("trace_loop",
-             {Current(), LoopLanes, Trips, Builder.getInt32(LoopPoints)});
+                                {LoopLanes, Loop->second.Trips});
+      Record("trace_loop", {LoopLanes, Trips, Builder.getInt32(LoopPoints)});
     }
     if (std::optional<PointMarker> Marker = PointMarker::match(*I)) {
       Value *Point = Builder.getInt32(Marker->Point);
       if (Shifts)
         Point = Hooks.call(Builder, "shift_point", {Point, Shifts});
       if (LoopPoints == 0) {
-        Update("trace_point", {Current(), Point});
+        Record("trace_point", {Point});
       } else {
-        Update("trace_loop_point", {Current(), LoopLanes, Point});
+        Record("trace_loop_point", {LoopLanes, Point});
         --LoopPoints;
       }
       I->eraseFromParent();
     } else if (Returns && isKernel(Twin)) {
-      Hooks.call(Builder, "trace_end",
-                 {Lane, Builder.getInt1(Hooks.hasRelease())});
+      Hooks.call(Builder, "trace_end", {Current()});
     } else if (Returns) {
       Hooks.call(Builder, "trace_save", {Lane, Current()});
     } else if (!I->isTerminator()) {
       Hooks.call(Builder, "trace_save", {Lane, Current()});
       Builder.SetInsertPoint(I->getNextNode());
-      Update("trace_load", {Lane});
+      MoveTo(Hooks.call(Builder, "trace_load", {Lane}));
     }
   }
   assert(LoopPoints == 0 && "a loop's points follow its record");

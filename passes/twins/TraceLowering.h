@@ -7,6 +7,10 @@
 
 namespace cf::passes::twins {
 
+/// A trace point does not check for room. Instead, no path has more than this
+/// many of them before the next __cf_trace_reserve.
+inline constexpr unsigned ReservedPoints = 32;
+
 struct TracedLoops {
   struct LoopRecord {
     llvm::Value *Trips;

@@ -15,7 +15,6 @@
 #include "passes/core/InlinePtx.h"
 #include "passes/core/Markers.h"
 #include "passes/counters/LoopFacts.h"
-#include "passes/twins/device/TraceReserve.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 

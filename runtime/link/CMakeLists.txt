@@ -33,7 +33,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_VERSION MATCHES "^${
     HOT
       # A launch, and its result.
       GpuBackend::serve GpuBackend::launchCounted Contexts::current CountedLaunch::tryTwin
-      CompiledTwin::layOut PendingLaunches::pollLocked Recorder::begin Recorder::enqueue
+      CompiledTwin::layOut PendingLaunches::pollLocked sumRelayed Recorder::begin Recorder::enqueue
       PooledHeap::allocate PooledHeap::release
       # Its row and its record.
       FlowSolver::solve CountsFile::addRow ProfileWriter::addLaunch ByteWriter::putInteger

@@ -62,6 +62,10 @@ void launchDeprecated(Backend &B, RealCall &Real, CF_ANY_PARAMETERS) {
 
 void wait(Backend &B, RealCall &Real, CF_ANY_PARAMETERS) { B.await(Real); }
 
+void pass(Backend &, RealCall &, CF_ANY_PARAMETERS) {}
+
+void capture(Backend &B, RealCall &, CF_ANY_PARAMETERS) { B.beforeCapture(); }
+
 /// The kernel is the argument of this number.
 template <size_t Index>
 void load(Backend &B, RealCall &Real, CF_ANY_PARAMETERS) {
@@ -399,6 +403,16 @@ constexpr DriverWrapper All[] = {
     wrap<"cuLaunchHostFunc", hostCall<Legacy>>(),
     wrap<"cuLaunchHostFunc_ptsz", hostCall<PerThread>>(),
     CF_BOTH("cuStreamAddCallback", "_ptsz", callback),
+    CF_BOTH("cuStreamDestroy", "_v2", pass),
+    wrap<"cuGreenCtxDestroy", pass>(),
+    CF_BOTH("cuEventRecord", "_ptsz", pass),
+    CF_BOTH("cuEventRecordWithFlags", "_ptsz", pass),
+    CF_BOTH("cuStreamWaitEvent", "_ptsz", pass),
+    CF_BOTH("cuStreamWaitValue32_v2", "_ptsz", pass),
+    CF_BOTH("cuStreamWaitValue64_v2", "_ptsz", pass),
+    CF_BOTH("cuStreamBatchMemOp_v2", "_ptsz", pass),
+    CF_BOTH("cuStreamBeginCapture_v2", "_ptsz", capture),
+    CF_BOTH("cuStreamBeginCaptureToGraph", "_ptsz", capture),
     wrap<"cuCtxSynchronize", waitForDevice>(),
     wrap<"cuCtxSynchronize_v2", wait>(),
     CF_BOTH("cuStreamSynchronize", "_ptsz", wait),

@@ -32,6 +32,17 @@ void LoadedFile::forEach(FunctionRef<void, const LoadedFile &> Visit) {
       &Visit);
 }
 
+uint64_t LoadedFile::changes() {
+  uint64_t Count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info *Info, size_t, void *Into) {
+        *static_cast<uint64_t *>(Into) = Info->dlpi_adds + Info->dlpi_subs;
+        return 1;
+      },
+      &Count);
+  return Count;
+}
+
 std::optional<LoadedFile> LoadedFile::holding(const void *Address) {
   std::optional<LoadedFile> Found;
   forEach([&](const LoadedFile &File) {

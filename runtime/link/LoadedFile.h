@@ -29,6 +29,8 @@ public:
   /// No file is unloaded meanwhile. `Visit` must not call dlopen or dlsym.
   static void forEach(FunctionRef<void, const LoadedFile &> Visit);
   static std::optional<LoadedFile> holding(const void *Address);
+  /// How many files have ever been loaded or unloaded; never 0.
+  static uint64_t changes();
 
   /// The file's name without its folder; empty for the executable.
   [[nodiscard]] std::string_view name() const {

@@ -116,6 +116,7 @@ bool isDriverLoaded() {
 void UnseenLaunchers::exempt(const LoadedFile &File) {
   const std::scoped_lock Lock(Mutex);
   Exempt.emplace(File.base(), File.name());
+  AllSeen = 0;
 }
 
 void UnseenLaunchers::noteLookup(std::string_view Symbol) {
@@ -158,6 +159,18 @@ bool UnseenLaunchers::isAnyLoaded() {
   return IsAny;
 }
 
+bool UnseenLaunchers::isAllSeen() {
+  const uint64_t Changes = LoadedFile::changes();
+  if (const uint64_t Known = AllSeen; Known / 2 == Changes)
+    return Known % 2 != 0;
+  bool IsAll = !isAnyLoaded();
+  const std::scoped_lock Lock(Mutex);
+  IsAll &= std::ranges::any_of(
+      Exempt, [](const FileId &File) { return File.second.empty(); });
+  AllSeen = (2 * Changes) + (IsAll ? 1 : 0);
+  return IsAll;
+}
+
 std::string UnseenLaunchers::names() {
   const std::scoped_lock Lock(Mutex);
   return join({Found.begin(), Found.end()}, ", ");
@@ -169,6 +182,8 @@ UnseenLaunchers &unseenLaunchers() {
 }
 
 bool front::hasUnseenCallers() { return unseenLaunchers().isAnyLoaded(); }
+
+bool front::seesAllCalls() { return unseenLaunchers().isAllSeen(); }
 
 std::string front::unseenLauncherNames() {
   unseenLaunchers().search();

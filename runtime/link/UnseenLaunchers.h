@@ -25,6 +25,8 @@ public:
   void search();
   /// Whether such a file is there, even if it has launched nothing so far.
   bool isAnyLoaded();
+  /// The executable is exempt, and isAnyLoaded() is false.
+  bool isAllSeen();
   /// All that was ever found: "cuBLAS, libsolver.so", or "".
   std::string names();
 
@@ -37,6 +39,8 @@ private:
 
   /// A bit for each of NVIDIA's libraries.
   std::atomic<uint32_t> LookedUp{0};
+  /// Twice the LoadedFile::changes() at the last isAllSeen(), plus its answer.
+  std::atomic<uint64_t> AllSeen{0};
   std::mutex Mutex;
   std::set<FileId> Exempt;
   std::set<std::string> Found;

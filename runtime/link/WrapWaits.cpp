@@ -64,3 +64,28 @@ CF_WRAP_HOST_CALL(cudaLaunchHostFunc_ptsz, PerThread)
 
 CF_WRAP_CALLBACK(cudaStreamAddCallback)
 CF_WRAP_CALLBACK(cudaStreamAddCallback_ptsz)
+
+// A launch that waits in a relay needs its collector before any of these, and
+// Backend::serve gives it one.
+
+#define CF_WRAP_STREAM_CALL(Name, Through)                                     \
+  CF_WRAP_NEWER(Name, (CF_ANY_PARAMETERS)) {                                   \
+    return intercept(CF_REAL_ANY(Name), Through);                              \
+  }
+
+static constexpr auto Pass = [](Backend &, RealCall &) {};
+static constexpr auto Capture = [](Backend &B, RealCall &) {
+  B.beforeCapture();
+};
+
+CF_WRAP_STREAM_CALL(cudaStreamDestroy, Pass)
+CF_WRAP_STREAM_CALL(cudaEventRecord, Pass)
+CF_WRAP_STREAM_CALL(cudaEventRecord_ptsz, Pass)
+CF_WRAP_STREAM_CALL(cudaEventRecordWithFlags, Pass)
+CF_WRAP_STREAM_CALL(cudaEventRecordWithFlags_ptsz, Pass)
+CF_WRAP_STREAM_CALL(cudaStreamWaitEvent, Pass)
+CF_WRAP_STREAM_CALL(cudaStreamWaitEvent_ptsz, Pass)
+CF_WRAP_STREAM_CALL(cudaStreamBeginCapture, Capture)
+CF_WRAP_STREAM_CALL(cudaStreamBeginCapture_ptsz, Capture)
+CF_WRAP_STREAM_CALL(cudaStreamBeginCaptureToGraph, Capture)
+CF_WRAP_STREAM_CALL(cudaStreamBeginCaptureToGraph_ptsz, Capture)

@@ -56,4 +56,7 @@ set(OtherCalls
   # WrapWaits.cpp
   cudaDeviceSynchronize cudaThreadSynchronize cudaMemcpyAsync cudaMemcpyAsync_ptsz
   cudaLaunchHostFunc cudaLaunchHostFunc_ptsz cudaStreamAddCallback
-  cudaStreamAddCallback_ptsz)
+  cudaStreamAddCallback_ptsz cudaStreamBeginCapture cudaStreamBeginCapture_ptsz
+  cudaStreamBeginCaptureToGraph cudaStreamBeginCaptureToGraph_ptsz cudaStreamDestroy
+  cudaEventRecord cudaEventRecord_ptsz cudaEventRecordWithFlags
+  cudaEventRecordWithFlags_ptsz cudaStreamWaitEvent cudaStreamWaitEvent_ptsz)

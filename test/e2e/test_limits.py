@@ -1,9 +1,13 @@
-"""Counts beyond 32 bits, and recursion that nearly fills the stack."""
+"""Counts beyond 16 and 32 bits, and recursion that nearly fills the stack."""
 
 import pytest
 from harness import Program, expect_equal
 
 LIMITS = Program("limits", "Limits.cu", flags="-O2 -mllvm -unroll-runtime=false")
+NARROW = {
+    "clang": Program("narrow", "Narrow.cu", flags="-O2"),
+    "nvcc": Program("narrow-nvcc", "Narrow.cu", flags="-O3 --cf-defaults=nvcc"),
+}
 
 
 @pytest.mark.programs(LIMITS)
@@ -16,6 +20,17 @@ def test_counts_pass_32_bits(t):
     assert max(grid.counts) == 2**16 * (2**16 + 1)
     assert max(countable.counts) == 2**32 + 5
     assert max(data_dependent.counts) == 2**32 + 7
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("program", NARROW.values(), ids=NARROW)
+def test_narrow_counters_do_not_overflow(t, program):
+    for collect in ("counts", "counts,trace"):
+        run = t.run(program, CF_COLLECT=collect, CF_TRACE_LIMIT="1M")
+        opcodes = ("brev", "popc", "clz", "bfind", "cnot")
+        counted = [[launch.total(opcode) for opcode in opcodes] for launch in run.launches]
+        expect_equal(counted, [list(map(int, line.split())) for line in run.stdout.splitlines()])
+    assert counted[3][4] > 120 * 2**32
 
 
 @pytest.mark.programs(LIMITS)

@@ -26,7 +26,8 @@ target_link_libraries(cf_mock_other PRIVATE cf_mock_cuda)
 target_link_options(cf_mock_other PRIVATE "LINKER:-z,lazy")
 
 add_library(cf_mock_program OBJECT MockProgram.cpp)
-target_link_libraries(cf_mock_program PUBLIC cf_mock_other cf_mock_cuda cf_format)
+target_link_libraries(cf_mock_program PUBLIC cf_mock_cuda cf_format)
+add_dependencies(cf_mock_program cf_mock_other)
 target_compile_options(cf_mock_program PRIVATE -O0)
 
 # Linked after the mock, it supplies the wrapped calls that are never made.

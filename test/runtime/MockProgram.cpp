@@ -23,9 +23,6 @@ using namespace cf;
 using mock::KernelSpec;
 using mock::Work;
 
-// In OtherLibrary.cpp.
-extern "C" void launchOutOfSight(const void *Kernel, void **Arguments);
-
 namespace {
 
 constexpr KernelSpec Simple{"simple"};
@@ -99,12 +96,55 @@ cudaStream_t newStream() {
 
 void show(int Status) { std::printf("status %d\n", Status); }
 
+/// Loads OtherLibrary.cpp.
+auto outOfSight() {
+  return reinterpret_cast<void (*)(const void *Kernel, void **Arguments)>(
+      dlsym(dlopen("libcf_mock_other.so", RTLD_LAZY), "launchOutOfSight"));
+}
+
 void sizes() {
-  launch(Simple, 1, 1, {1});
-  launch(Simple, 64, 1024, {2});
-  launch(Simple, 2049, 1, {3});
-  launch(Wide, 1000, 70, {4});
-  launch(Exits, 1, 1, {5});
+  const auto Alone = [](const KernelSpec &Kernel, unsigned Ctas,
+                        unsigned Threads, uint64_t Steps) {
+    launch(Kernel, Ctas, Threads, {Steps});
+    cudaStreamSynchronize(nullptr);
+  };
+  Alone(Simple, 1, 1, 1);
+  Alone(Simple, 8, 1024, 2);
+  Alone(Simple, 257, 1, 3);
+  Alone(Wide, 1000, 70, 4);
+  Alone(Exits, 1, 1, 5);
+}
+
+/// Launch I has I % 5 + 1 steps.
+void row() {
+  for (int I = 0; I < Number; ++I)
+    launch(Simple, I % 2 == 0 ? 3000 : 300, 64, {(I % 5) + 1U});
+}
+
+void rowBesideLibrary() {
+  outOfSight();
+  row();
+}
+
+void rowBesideStream() {
+  static std::atomic<bool> Start{false};
+  launch(Simple, 1, 1, {1, &Start}, newStream());
+  row();
+  Start = true;
+}
+
+/// Makes no further call before it is killed.
+void rowThenSilence() {
+  row();
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  std::raise(SIGKILL);
+}
+
+void rowThenFault() {
+  row();
+  launch(Number % 2 == 0 ? Simple : Foreign, 300, 64, {1, nullptr, true});
+  show(cudaStreamSynchronize(nullptr));
+  std::exit(0);
 }
 
 /// Thread T launches CTAs of T + 1 threads, with 1 to 5 steps in turn.
@@ -147,7 +187,7 @@ void endless() {
 void longTraces() {
   launch(Simple, 1, 1, {3});
   for (int I = 0; I < 2; ++I)
-    launch(Simple, 1, 1, {static_cast<uint64_t>(Number)}, newStream());
+    launch(Simple, 1, 6, {static_cast<uint64_t>(Number)}, newStream());
 }
 
 void fault() {
@@ -300,12 +340,13 @@ void launchAllOfModule() {
 }
 
 void otherLibrary() {
+  const auto Launch = outOfSight();
   Work What{100};
   void *Argument = &What;
   if (Number != 0)
     launch(Simple, 1, 1, {1});
   if (Number != 1)
-    launchOutOfSight(&Simple, &Argument);
+    Launch(&Simple, &Argument);
 }
 
 void die(void * = nullptr) { std::raise(SIGKILL); }
@@ -370,6 +411,11 @@ int main(int Argc, char **Argv) {
 
   const std::map<std::string_view, void (*)()> Scenarios{
       {"sizes", sizes},
+      {"row", row},
+      {"rowBesideLibrary", rowBesideLibrary},
+      {"rowBesideStream", rowBesideStream},
+      {"rowThenSilence", rowThenSilence},
+      {"rowThenFault", rowThenFault},
       {"threads", threads},
       {"stuckFirst", stuckFirst},
       {"waitingSlots", waitingSlots},

@@ -63,13 +63,41 @@ def expect_warnings(run, *parts):
 
 def test_only_large_launches_and_those_with_exits_get_the_collector(mock):
     run = mock("sizes")
-    assert run.steps == [1, 2 * 64 * 1024, 3 * 2049, 4 * 70_000, 5]
+    assert run.steps == [1, 2 * 8 * 1024, 3 * 257, 4 * 70_000, 5]
     assert run.launches[3].counts == [70_000, 210_000, 70_000, 70_000]
     assert (run.figures["collectors"], run.figures["untouched"]) == (3, 0)
     assert {launch.microseconds for launch in run.launches} == {7}
     for steps, launch in enumerate(run.launches, 1):
         assert launch.trace_path.read_text() == expected_trace(steps)
     expect_warnings(run)
+
+
+def row_steps(launches):
+    return [64 * (300 if i % 2 else 3000) * (i % 5 + 1) for i in range(launches)]
+
+
+def test_launches_in_a_row_publish_each_other(mock):
+    run = mock("row", 5000)
+    expect_equal(run.steps, row_steps(5000))
+    assert {launch.microseconds for launch in run.launches} == {7}
+    assert run.traced == [True] * 300 + [False] * 4700
+    # Only a pause of the program's thread calls for more than the first and the last.
+    assert 2 <= run.figures["collectors"] < 2500
+
+
+def test_no_launch_waits_where_a_fault_could_come_from_elsewhere(mock):
+    assert mock("rowBesideLibrary", 100).figures["collectors"] == 100
+    assert mock("rowBesideStream", 100).figures["collectors"] == 100
+
+
+def test_the_last_launch_of_a_row_is_published_with_no_further_call(mock):
+    assert mock("rowThenSilence", 10, status=-signal.SIGKILL).steps == row_steps(10)
+
+
+def test_a_row_survives_a_fault_of_a_twin_or_of_an_untouched_kernel(mock):
+    for launches in (10, 11):
+        run = mock("rowThenFault", launches)
+        assert (run.statuses, run.steps) == ([700], row_steps(launches))
 
 
 def test_sampling_sums_the_middle_cta_or_warp(mock):

@@ -5,6 +5,8 @@
 #include "abi/Abi.h"
 #include "abi/device/Memory.h"
 
+#include <stddef.h> // NOLINT(modernize-deprecated-headers)
+
 namespace cf::device {
 
 /// A twin's last parameter, read where it lies.
@@ -29,15 +31,13 @@ CF_INLINE bool isInMiddleWarp() {
   return Thread / WarpSize == (Threads + WarpSize - 1) / WarpSize / 2;
 }
 
-/// Clears one counter in one shard, and returns its part of the result.
+/// Clears one counter in one shard, and returns its part of the result. Past the
+/// last shard it takes an unused word, since atomics behind branches would wait
+/// for each other.
 CF_INLINE uint64_t takeCounter(Args A, uint32_t Counter, uint32_t Shard) {
-  uint64_t Value = 0;
-  asm volatile("{ .reg .pred p; setp.lt.u32 p, %2, %3;"
-               " @p atom.global.exch.b64 %0, [%1], 0; }"
-               : "+l"(Value)
-               : "l"(shardAt(A, Shard) + (Counter * WordBytes)), "r"(Shard),
-                 "r"(A->Shards)
-               : "memory");
+  uint64_t Value = takeAndClear(
+      Shard < A->Shards ? shardAt(A, Shard) + (Counter * WordBytes)
+                        : A->Slot + (abi::SlotUnusedWord * WordBytes));
   return Shard < A->SummedShards ? Value : 0;
 }
 
@@ -53,7 +53,7 @@ CF_INLINE void publishTime(Args A, uint64_t End) {
   uint64_t Start = takeAndClear(A->Slot + (abi::SlotStartTime * WordBytes));
   uint64_t Finished =
       takeAndClear(A->Slot + (abi::SlotFinishedThreads * WordBytes));
-  bool IsValid = End > Start && Finished == A->SelfPublishThreads;
+  bool IsValid = End > Start && Finished == A->Ending;
   orderedStore(A->Result, IsValid ? End - Start : 0);
 }
 
@@ -79,16 +79,55 @@ CF_INLINE uint32_t transpose(uint32_t Bits) {
 
 extern "C" {
 
-/// Notes when the first CTA starts. The branch is hidden from the IR, where it
-/// would part the kernel's entry block from its parameters.
+/// Notes when the first CTA starts, and publishes the earlier slot of a relay.
+/// The branches are hidden from the IR, where they would part the kernel's
+/// entry block from its parameters.
 void __cf_start(Args A) {
-  asm volatile("{ .reg .pred p; .reg .b32 a, b; .reg .b64 now;\n"
-               "setp.ne.u32 p, %1, 0; @p bra.uni DONE;\n"
-               "mov.u32 a, %%ctaid.y; mov.u32 b, %%ctaid.z; or.b32 a, a, b;\n"
-               "setp.eq.u32 p, a, 0; mov.u64 now, %%globaltimer;\n"
-               "@p st.global.u64 [%0], now;\n"
-               "DONE: }" ::"l"(A->Slot + (abi::SlotStartTime * WordBytes)),
-               "r"(__nvvm_read_ptx_sreg_ctaid_x()));
+  asm volatile(
+      "{ .reg .pred p, q, first; .reg .b32 x, a, b, pair, bits, pairs, threads;\n"
+      ".reg .b64 place, slot, result, at, low, high;\n"
+      "ld.param.u32 a, [%0+%2]; setp.ge.u32 p, %1, a; @p bra.uni DONE;\n"
+      "mov.u32 b, %%smid; min.u32 x, b, %1; setp.ne.u32 p, x, 0;\n"
+      "@p bra.uni DONE;\n"
+      // The CTA's number in the grid.
+      "cvt.u64.u32 at, a; setp.eq.u32 p, b, 0;\n"
+      "mov.u32 x, %%ctaid.z; mov.u32 a, %%nctaid.y; mov.u32 b, %%ctaid.y;\n"
+      "mad.lo.u32 x, x, a, b; mov.u32 a, %%nctaid.x; cvt.u64.u32 place, %1;\n"
+      "mad.wide.u32 place, x, a, place; setp.eq.u64 first, place, 0;\n"
+      "ld.param.u64 slot, [%0+%3]; mov.u64 low, %%globaltimer;\n"
+      "setp.ne.and.u64 q, slot, 0, first; @q st.global.u64 [slot], low;\n"
+      "setp.lt.and.u64 p, place, at, p; or.pred p, p, first;\n"
+      "ld.param.u64 slot, [%0+%4]; setp.ne.and.u64 p, slot, 0, p;\n"
+      "@!p bra.uni DONE;\n"
+      // Each thread copies a pair of words at a time. The one behind the last
+      // shard's is the header.
+      "ld.param.u64 result, [%0+%5]; ld.param.u8 bits, [%0+%6];\n"
+      "ld.param.u16 pairs, [%0+%7];\n"
+      "mov.u32 pair, %%tid.z; mov.u32 a, %%ntid.y; mov.u32 b, %%tid.y;\n"
+      "mad.lo.u32 pair, pair, a, b; mov.u32 threads, %%ntid.x;\n"
+      "mov.u32 b, %%tid.x; mad.lo.u32 pair, pair, threads, b;\n"
+      "mov.u32 b, %%ntid.z; mul.lo.u32 a, a, b;\n"
+      "mul.lo.u32 threads, threads, a; mov.u32 x, 0;\n"
+      "NEXT: .pragma \"nounroll\";\n"
+      "shr.u32 a, pair, bits; shl.b32 b, a, bits; sub.u32 b, pair, b;\n"
+      "mad.lo.u32 a, a, %8, b; add.u32 a, a, %9; add.u32 b, pair, 1;\n"
+      "setp.lt.u32 p, pair, pairs; selp.b32 a, a, 0, p; selp.b32 b, b, 0, p;\n"
+      "mad.wide.u32 at, a, 16, slot; ld.global.cg.v2.u64 {low, high}, [at];\n"
+      "mad.wide.u32 at, b, 16, result; setp.le.u32 p, pair, pairs;\n"
+      "@p st.volatile.global.v2.u64 [at], {low, high};\n"
+      "add.u32 pair, pair, threads; add.u32 x, x, threads;\n"
+      "setp.le.u32 p, x, pairs; @p bra.uni NEXT;\n"
+      "bar.sync 0;\n"
+      "DONE: }" ::"l"(A),
+      "r"(__nvvm_read_ptx_sreg_ctaid_x()),
+      "n"(offsetof(abi::LaunchArgs, EarlyCtas)),
+      "n"(offsetof(abi::LaunchArgs, Slot)),
+      "n"(offsetof(abi::LaunchArgs, EarlierSlot)),
+      "n"(offsetof(abi::LaunchArgs, Result)),
+      "n"(offsetof(abi::LaunchArgs, EarlierPairBits)),
+      "n"(offsetof(abi::LaunchArgs, EarlierPairs)),
+      "n"(abi::SpreadShardWords / 2), "n"(abi::SlotHeaderWords / 2));
+  static_assert(abi::SlotStartTime == 0 && abi::RelayHeaderWords == 2);
 }
 
 Address __cf_shard(Args A, uint32_t FirstShard) {
@@ -97,20 +136,18 @@ Address __cf_shard(Args A, uint32_t FirstShard) {
 
 // Most CTAs are ruled out by x alone, and never read the other axes.
 
-bool __cf_near_first_cta() { return __nvvm_read_ptx_sreg_ctaid_x() == 0; }
-
-/// For a CTA that passed __cf_near_first_cta. Also does what __cf_start does.
-bool __cf_in_first_cta(Args A) {
-  bool IsFirst =
-      (__nvvm_read_ptx_sreg_ctaid_y() | __nvvm_read_ptx_sreg_ctaid_z()) == 0;
-  asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %2, 0; @p st.global.u64 [%0], %1; }" ::
-          "l"(A->Slot + (abi::SlotStartTime * WordBytes)),
-      "l"(nanoseconds()), "r"(IsFirst ? 1U : 0U));
-  return IsFirst;
+bool __cf_near_first_cta(Args A) {
+  return static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_x()) < A->EarlyCtas;
 }
 
-bool __cf_near_middle_cta() {
+/// Also does what __cf_start does.
+bool __cf_in_first_cta(Args A) {
+  __cf_start(A);
+  return (__nvvm_read_ptx_sreg_ctaid_x() | __nvvm_read_ptx_sreg_ctaid_y() |
+          __nvvm_read_ptx_sreg_ctaid_z()) == 0;
+}
+
+bool __cf_near_middle_cta(Args) {
   return __nvvm_read_ptx_sreg_ctaid_x() == __nvvm_read_ptx_sreg_nctaid_x() / 2;
 }
 
@@ -214,8 +251,16 @@ bool __cf_is_first(uint32_t Group) { return isFirstIn(Group); }
 
 /// The last thing that each thread of a twin does.
 void __cf_finish(Args A, bool HasRelease) {
-  if (__builtin_expect(A->SelfPublishThreads == 0, true))
+  if (__builtin_expect(A->Ending == 0, true))
     return;
+  if (__builtin_expect(A->Ending >= abi::NotesEnd, true)) {
+    if (static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_x()) >=
+            static_cast<uint32_t>(A->Ending) &&
+        isFirstIn(activeLanes()))
+      raiseTo(shardAt(A, shardOfSm(A)) + (A->Counters * WordBytes),
+              nanoseconds());
+    return;
+  }
   uint32_t Lanes = activeLanes();
   syncLanes(Lanes);
   bool IsLast = false;
@@ -223,7 +268,7 @@ void __cf_finish(Args A, bool HasRelease) {
     IsLast = releaseAndAdd(A->Slot + (abi::SlotFinishedThreads * WordBytes),
                            laneCount(Lanes), HasRelease) +
                  laneCount(Lanes) ==
-             A->SelfPublishThreads;
+             A->Ending;
   Lanes = activeLanes();
   if (!anyLane(Lanes, IsLast))
     return;
@@ -249,6 +294,8 @@ void __cf_finish(Args A, bool HasRelease) {
 void __cf_collect(Args A, bool CanStartEarly) {
   if (CanStartEarly)
     asm volatile("griddepcontrol.wait;" ::: "memory");
+  if (A->EarlierSlot != 0)
+    return __cf_start(A);
   uint32_t Thread = (__nvvm_read_ptx_sreg_ctaid_x() * abi::CollectorThreads) +
                     __nvvm_read_ptx_sreg_tid_x();
   uint32_t Counter = Thread / WarpSize;

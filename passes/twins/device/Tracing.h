@@ -7,9 +7,6 @@
 #pragma once
 
 #include "passes/twins/device/Counting.h"
-#include "passes/twins/device/TraceReserve.h"
-
-#include <stddef.h> // NOLINT(modernize-deprecated-headers)
 
 namespace cf::device {
 
@@ -46,39 +43,45 @@ inline constexpr uint32_t IsTaken = abi::TraceChunks;
 inline constexpr uint32_t HasStopped = IsTaken + 1;
 
 /// Does nothing, and gives nothing of use, unless Wants.
-CF_INLINE uint32_t tryToClaim(Address Lane, Address Buffer, bool Wants) {
+CF_INLINE uint32_t tryToClaim(Address Lane, Address Buffer, bool Wants,
+                              bool IsLong) {
   uint32_t Tag = ownWord(Lane, offsetof(abi::TraceLane, NextOwner)) >> 32;
+  Address Claims = ownWord(Lane, offsetof(abi::TraceLane, Claims));
+  uint32_t Ticket = 0;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
+               " @p atom.global.add.u32 %0, [%1], 1; }"
+               : "+r"(Ticket)
+               : "l"(Claims + offsetof(abi::TraceClaims, NextChunk) +
+                     (IsLong ? sizeof(uint32_t) : 0)),
+                 "r"(Wants ? 1U : 0U)
+               : "memory");
   uint32_t Outcome;
   asm volatile(
       "{ .reg .pred p, stops; .reg .b32 chunk, released, seen, late;\n"
-      ".reg .b64 at; setp.ne.u32 p, %1, 0;\n"
-      "mov.b32 chunk, 0; @p atom.global.add.u32 chunk, [%2+%7], 1;\n"
-      "and.b32 chunk, chunk, %8; mad.wide.u32 at, chunk, 4, %3;\n"
-      "ld.volatile.global.u32 released, [at+%9];\n"
-      "ld.volatile.global.u32 late, [%3+%10];\n"
-      "mad.wide.u32 at, %4, 4, %3; ld.volatile.global.u32 seen, [at+%11];\n"
+      ".reg .b64 at; mov.b32 chunk, %7; mad.wide.u32 at, chunk, 4, %3;\n"
+      "ld.volatile.global.u32 released, [at+%8];\n"
+      "ld.volatile.global.u32 late, [%3+%9];\n"
+      "mad.wide.u32 at, %4, 4, %3; ld.volatile.global.u32 seen, [at+%10];\n"
       "setp.eq.u32 stops, seen, %5; setp.ne.or.u32 stops, late, 0, stops;\n"
       "setp.ne.and.u32 p, %1, 0, !stops; mad.wide.u32 at, chunk, 4, %2;\n"
       "add.u32 seen, released, 1;\n"
       "@p atom.global.cas.b32 seen, [at], released, seen;\n"
-      "setp.eq.u32 p, seen, released; selp.b32 chunk, chunk, %12, p;\n"
-      "selp.b32 chunk, %13, chunk, stops; st.global.u32 [%6], chunk;\n"
+      "setp.eq.u32 p, seen, released; selp.b32 chunk, chunk, %11, p;\n"
+      "selp.b32 chunk, %12, chunk, stops; st.global.u32 [%6], chunk;\n"
       // The same address, which ptxas cannot know.
       "mov.u32 seen, %%nwarpid; shr.u32 seen, seen, 16;\n"
       "mad.wide.u32 at, seen, 4, %6; ld.global.u32 %0, [at]; }"
       : "=r"(Outcome)
       : "r"(Wants ? 1U : 0U),
-        "l"(ownWord(Lane, offsetof(abi::TraceLane, Claims))), "l"(Buffer),
+"l"(Claims), "l"(Buffer),
         "r"(abi::unwantedWordOf(Tag)), "r"(Tag),
         "l"(Lane + offsetof(abi::TraceLane, Scratch)),
-        "n"(offsetof(abi::TraceClaims, NextChunk)),
-        "n"(abi::ClaimedTraceChunks - 1),
+"r"(abi::chunkFor(Ticket, IsLong)),
         "n"(offsetof(abi::TraceBuffer, Released)),
         "n"(offsetof(abi::TraceBuffer, HasTimedOut)),
         "n"(offsetof(abi::TraceBuffer, Unwanted)), "n"(IsTaken), "n"(HasStopped)
       : "memory");
-  static_assert(offsetof(abi::TraceClaims, Claimed) == 0 &&
-                __builtin_popcount(abi::ClaimedTraceChunks) == 1);
+  static_assert(offsetof(abi::TraceClaims, Claimed) == 0);
   return Outcome;
 }
 
@@ -96,22 +99,31 @@ CF_INLINE Address openChunkIf(bool Holds, Address Lane, Address Buffer,
 
 /// For all of Lanes, which are traced. One that Wants seals its chunk, if it
 /// has one, and gets the first record of another, or 0 if tracing has stopped.
+/// It keeps a long chunk until it is in the last part of that.
 extern "C" [[gnu::noinline]] Address
 __cf_trace_renew(Address Lane, uint32_t Lanes, Address Cursor, bool Wants) {
+  Address Buffer = ownWord(Lane, offsetof(abi::TraceLane, Buffer));
+  uint32_t Record = static_cast<uint32_t>(Cursor - Buffer) / WordBytes;
+  uint32_t Room = abi::recordsIn(Record / abi::TraceChunkRecords);
+  uint32_t Used = Record & (Room - 1);
+  Wants &= (Cursor == 0) | (Used + abi::TraceChunkRecords >= Room);
+  if (!anyLane(Lanes, Wants))
+    return Cursor;
   // The high half of the timer ticks every four seconds, and saves a register.
   constexpr uint32_t Patience = (abi::TraceTimeoutNs >> 32) + 1;
   uint32_t Since = nanoseconds() >> 32;
-  Address Buffer = ownWord(Lane, offsetof(abi::TraceLane, Buffer));
   storeIf(Wants && Cursor != 0,
-          headerOf(Buffer, (Cursor - Buffer) / ChunkBytes) +
+          headerOf(Buffer, (Record - Used) / abi::TraceChunkRecords) +
               offsetof(abi::TraceChunkHeader, Seal),
-          (Cursor % ChunkBytes / WordBytes) + 1);
+          Used + 1);
+  bool IsLong = Cursor != 0;
 #pragma nounroll
   do {
     asm volatile("pmevent.mask 0;");
     storeIf(static_cast<uint32_t>(nanoseconds() >> 32) - Since > Patience,
             Buffer + offsetof(abi::TraceBuffer, HasTimedOut), 1);
-    uint32_t Chunk = tryToClaim(Lane, Buffer, Wants);
+    uint32_t Chunk = tryToClaim(Lane, Buffer, Wants, IsLong);
+    IsLong = false;
     Address First =
         openChunkIf(Wants & (Chunk < IsTaken), Lane, Buffer, Chunk,
                     ownWord(Lane, offsetof(abi::TraceLane, NextOwner)));
@@ -122,14 +134,22 @@ __cf_trace_renew(Address Lane, uint32_t Lanes, Address Cursor, bool Wants) {
   return Cursor;
 }
 
-/// The first of Lanes writes a record, and gets the next cursor.
-CF_INLINE Address append(Address Cursor, uint32_t Lanes, uint64_t High,
-                         uint32_t Low) {
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
-               " @p st.global.u64 [%0], %1; @p add.u64 %0, %0, 8; }"
+/// The lane that has none of its Rivals among the lanes writes a record, and gets the
+/// next cursor. No chunk crosses a multiple of 2^32.
+#define CF_APPEND_RECORD                                                       \
+  "and.b32 lanes, lanes, %1; setp.eq.u32 p, lanes, 0;\n"                       \
+  "@p st.global.u64 [%0], record; mov.b64 {low, high}, %0;\n"                  \
+  "@p add.u32 low, low, 8; mov.b64 %0, {low, high}; }"
+
+#define CF_RECORD_REGISTERS                                                    \
+  "{ .reg .pred p; .reg .b32 lanes, low, high; .reg .b64 record;\n"
+
+CF_INLINE Address append(Address Cursor, uint32_t Rivals, uint32_t Lanes,
+                         uint64_t Record) {
+  asm volatile(CF_RECORD_REGISTERS
+               "mov.b32 lanes, %2; mov.b64 record, %3;\n" CF_APPEND_RECORD
                : "+l"(Cursor)
-               : "l"(High << abi::TracePointBits | Low),
-                 "r"(Cursor != 0 && isFirstIn(Lanes) ? 1U : 0U));
+               : "r"(Rivals), "r"(Lanes), "l"(Record));
   return Cursor;
 }
 
@@ -138,8 +158,7 @@ extern "C" {
 /// Returns the address of this thread's TraceLane; 0 if it is not traced.
 Address __cf_trace_lane(Args A) {
   bool IsTraced = A->TraceTag != 0 && isInMiddleCta() && isInMiddleWarp();
-  return IsTraced ? A->TraceLanes +
-                        (__nvvm_read_ptx_sreg_laneid() * sizeof(abi::TraceLane))
+  return IsTraced ? A->Slot - ((WarpSize - __nvvm_read_ptx_sreg_laneid()) * sizeof(abi::TraceLane))
                   : 0;
 }
 
@@ -155,6 +174,11 @@ Address __cf_trace_begin(Args A, Address Lane) {
                                 abi::grantedChunk(A->TraceTag, Own),
                                 uint64_t{A->TraceTag} << 32 | Own);
   return IsGranted ? Granted : __cf_trace_renew(Lane, activeLanes(), 0, true);
+}
+
+/// The lanes to which this one leaves a record that they all come to.
+uint32_t __cf_trace_rivals(Address Cursor) {
+  return Cursor != 0 ? __nvvm_read_ptx_sreg_lanemask_lt() : FullWarp;
 }
 
 // These four have no branch, so they can stand in the middle of a block.
@@ -175,30 +199,23 @@ void __cf_trace_save(Address Lane, Address Cursor) {
                "l"(Cursor));
 }
 
-Address __cf_trace_point(Address Cursor, uint32_t Point) {
+Address __cf_trace_point(Address Cursor, uint32_t Rivals, uint32_t Point) {
   asm volatile("// cf.first\n" // See passes/codegen/TwinFusion.h.
-               "{ .reg .pred p; .reg .b32 lanes, below; .reg .b64 record;\n"
-               "activemask.b32 lanes; mov.u32 below, %%lanemask_lt;\n"
-               "and.b32 below, below, lanes; setp.eq.u32 p, below, 0;\n"
-               "setp.ne.and.u64 p, %0, 0, p;\n"
-               "mov.u64 record, %%clock64; shl.b64 record, record, %2;\n"
-               "or.b64 record, record, %1;\n"
-               "@p st.global.u64 [%0], record; @p add.u64 %0, %0, 8; }"
+               CF_RECORD_REGISTERS
+               "activemask.b32 lanes; mov.u64 record, %%clock64;\n"
+               "mov.b64 {low, high}, record; mad.lo.u32 high, high, %3, %2;\n"
+               "mov.b64 record, {low, high};\n" CF_APPEND_RECORD
                : "+l"(Cursor)
-               : "l"(uint64_t{Point} + 1), "n"(abi::TracePointBits));
+               : "r"(Rivals), "r"(Point + 1), "n"(1U << abi::TracePointBits));
   return Cursor;
 }
 
-Address __cf_trace_lanes(Address Cursor) {
-  asm volatile("// cf.first\n"
-               "{ .reg .pred p; .reg .b32 lanes, below; .reg .b64 record;\n"
-               "activemask.b32 lanes; mov.u32 below, %%lanemask_lt;\n"
-               "and.b32 below, below, lanes; setp.eq.u32 p, below, 0;\n"
-               "setp.ne.and.u64 p, %0, 0, p; cvt.u64.u32 record, lanes;\n"
-               "shl.b64 record, record, %2; or.b64 record, record, %1;\n"
-               "@p st.global.u64 [%0], record; @p add.u64 %0, %0, 8; }"
+Address __cf_trace_lanes(Address Cursor, uint32_t Rivals) {
+  asm volatile("// cf.first\n" CF_RECORD_REGISTERS
+               "activemask.b32 lanes; mov.b32 high, %2;\n"
+               "mov.b64 record, {lanes, high};\n" CF_APPEND_RECORD
                : "+l"(Cursor)
-               : "n"(abi::TraceActiveLanes), "n"(abi::TracePointBits));
+               : "r"(Rivals), "n"(abi::TraceActiveLanes));
   return Cursor;
 }
 
@@ -207,7 +224,7 @@ Address __cf_trace_lanes(Address Cursor) {
 
 // The warp goes round as often as its longest lane does.
 
-uint64_t __cf_most_trips_redux(Address, uint32_t Lanes, uint64_t Trips) {
+uint64_t __cf_most_trips_redux(uint32_t Lanes, uint64_t Trips) {
   asm volatile("{ .reg .pred p; .reg .b32 low, high, most;\n"
                "mov.b64 {low, high}, %0; redux.sync.max.u32 most, high, %1;\n"
                "setp.eq.u32 p, high, most; selp.b32 low, low, 0, p;\n"
@@ -217,12 +234,11 @@ uint64_t __cf_most_trips_redux(Address, uint32_t Lanes, uint64_t Trips) {
   return Trips;
 }
 
-uint64_t __cf_most_trips_shuffle(Address Cursor, uint32_t Lanes,
-                                 uint64_t Trips) {
+uint64_t __cf_most_trips_shuffle(uint32_t Lanes, uint64_t Trips) {
   uint64_t Most = 0;
 #pragma nounroll
   while (uint32_t Longer =
-             unmaskedBallot(Lanes, Cursor != 0 && Trips > Most) & Lanes) {
+             unmaskedBallot(Lanes, Trips > Most) & Lanes) {
     uint32_t Lane = __builtin_ctz(Longer);
     Most = fromLaneByAsm(Lanes, Trips, Lane) |
            uint64_t{fromLaneByAsm(Lanes, Trips >> 32, Lane)} << 32;
@@ -231,32 +247,32 @@ uint64_t __cf_most_trips_shuffle(Address Cursor, uint32_t Lanes,
 }
 
 /// Says that the next Length points are a loop.
-Address __cf_trace_loop(Address Cursor, uint32_t Lanes, uint64_t Trips,
-                        uint32_t Length) {
+Address __cf_trace_loop(Address Cursor, uint32_t Rivals, uint32_t Lanes,
+                        uint64_t Trips, uint32_t Length) {
   Trips = Trips < abi::MostTraceLoopTrips ? Trips : abi::MostTraceLoopTrips;
-  return append(Cursor, Lanes, Trips << abi::TraceLoopLengthBits | Length,
-                abi::TraceLoop);
+  return append(Cursor, Rivals, Lanes,
+                abi::traceRecord(Trips << abi::TraceLoopLengthBits | Length,
+                                 abi::TraceLoop));
 }
 
-Address __cf_trace_loop_point(Address Cursor, uint32_t Lanes, uint32_t Point) {
-  return append(Cursor, Lanes, __nvvm_read_ptx_sreg_clock64(), Point + 1);
+Address __cf_trace_loop_point(Address Cursor, uint32_t Rivals, uint32_t Lanes,
+                              uint32_t Point) {
+  return append(Cursor, Rivals, Lanes,
+                abi::traceRecord(__nvvm_read_ptx_sreg_clock64(), Point + 1));
 }
 
-/// Makes room for twins::ReservedPoints points in every active lane. Each may
-/// come with a record of its lanes.
-Address __cf_trace_reserve(Address Lane, Address Cursor) {
+/// Makes room for so many records, and for TraceEnd, in every active lane.
+Address __cf_trace_reserve(Address Lane, Address Cursor, uint32_t Records) {
   uint32_t Lanes = activeLanes();
   bool IsFull = static_cast<uint32_t>(Cursor) % ChunkBytes >=
-                ChunkBytes - (2 * passes::twins::ReservedPoints * WordBytes);
+                ChunkBytes - (Records * WordBytes);
   if (__builtin_expect(anyLane(Lanes, IsFull), false))
     return __cf_trace_renew(Lane, Lanes, Cursor, IsFull);
   return Cursor;
 }
 
-/// The records must be with the host before the result is.
-void __cf_trace_end(Address Lane, bool HasRelease) {
-  if (Lane != 0)
-    releaseToHost(Lane + offsetof(abi::TraceLane, Cursor), HasRelease);
+void __cf_trace_end(Address Cursor) {
+  storeIf(Cursor != 0, Cursor, abi::traceRecord(0, abi::TraceEnd));
 }
 
 } // extern "C"

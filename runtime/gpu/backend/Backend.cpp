@@ -89,6 +89,7 @@ public:
               KernelArguments Arguments, RealCall &Real) override;
   void await(RealCall &Real) override;
   void awaitDevice(RealCall &Real) override;
+  void beforeCapture() override { Row.stop(); }
   void enqueueHostCall(CUstream Stream, CUhostFn &Function, void *&Data,
                        RealCall &Real) override {
     // A captured call becomes a node, which the program may read.
@@ -198,6 +199,7 @@ private:
   Session &Owner = localSession();
   Contexts Known{Owner, {front::makeKernelSource, makeInstrumenter}};
   KernelHandles Handles{Owner, Known};
+  Relay Row{front::seesAllCalls};
   HostNodeCalls HostNodes;
   Graphs AllGraphs{{Owner, Known, Handles, HostNodes}};
   std::atomic<bool> ExitWaitArmed{false};
@@ -207,9 +209,13 @@ private:
 constinit std::atomic<GpuBackend *> Local{nullptr};
 
 int GpuBackend::serve(Api From, FunctionRef<int> Make, Route Through) {
-  RealCall Real(Make);
   if (From == Api::Driver && IsServing)
-    return Real();
+    return Make();
+  const auto InterruptAndMake = [&] {
+    Session::guard([this] { Row.interrupt(); });
+    return Make();
+  };
+  RealCall Real(InterruptAndMake);
   const struct Serving {
     bool Before = std::exchange(IsServing, true);
     ~Serving() { IsServing = Before; }
@@ -225,13 +231,17 @@ void GpuBackend::persist() noexcept {
   // A signal that the shield has held back is handled once the flag is clear.
   std::optional<SignalShield> Shield;
   Session::guard([&] {
+    bool IsIdle = true;
     for (const auto &Ctx : Known.all()) {
       if (Ctx->Pending.isEmpty())
         continue;
       if (!Shield)
         Shield.emplace();
       Ctx->Pending.reportEnded();
+      IsIdle &= Ctx->Pending.isEmpty();
     }
+    if (IsIdle)
+      Row.noteIdle(/*IsDeviceIdle=*/false);
     MayHoldLocks = false;
     Owner.persist();
   });
@@ -247,6 +257,8 @@ void GpuBackend::await(RealCall &Real) {
 
 void GpuBackend::awaitDevice(RealCall &Real) {
   await(Real);
+  if (Real.succeeds())
+    Row.noteIdle(/*IsDeviceIdle=*/true);
   // Libraries with a CUDA runtime of their own allocate out of our sight.
   if (const auto Ctx = Real.succeeds() ? Known.current() : nullptr;
       Ctx && Ctx->Stack.lentBytes() != 0 && Ctx->Pending.isEmpty() &&
@@ -261,6 +273,7 @@ void GpuBackend::afterLaunch(RealCall &Real) {
 
 void GpuBackend::launchUntouched(KernelHandle Kernel,
                                  const CUlaunchConfig &Config, RealCall &Real) {
+  Row.noteUncounted();
   if (!Real.succeeds() || isCapturing(Config.hStream))
     return;
   const Resolved R = Handles.resolve(Kernel, true);
@@ -305,9 +318,16 @@ void GpuBackend::launchCounted(KernelHandle Kernel,
   };
 
   armExitWait();
+  // An attribute may let the twin start before the last launch has ended.
+  if (Config.numAttrs != 0)
+    Row.interrupt();
   CountedLaunch Counted(*Ctx, *Found, Shape, Config.hStream,
-                        CountedLaunch::Origin::Direct);
-  if (Counted.begin(Start) || Real.succeeds())
+                        CountedLaunch::Origin::Direct,
+                        Config.numAttrs == 0 ? &Row : nullptr);
+  if (Counted.begin(Start))
+    return Counted.commit();
+  Row.noteUncounted();
+  if (Real.succeeds())
     Counted.commit();
   else
     Counted.cancel();
@@ -317,6 +337,7 @@ void GpuBackend::launch(KernelHandle Kernel, const CUlaunchConfig &Config,
                         KernelArguments Arguments, RealCall &Real) {
   if (Owner.hasGivenUp())
     return;
+  Row.noteLaunch(Config.hStream);
   launchCounted(Kernel, Config, Arguments, Real);
   afterLaunch(Real);
 }
@@ -342,6 +363,8 @@ void GpuBackend::setAttribute(KernelHandle Kernel, RealCall &Real) {
 
 void GpuBackend::launchGraph(CUgraphExec Exec, CUstream Stream,
                              RealCall &Real) {
+  Row.noteLaunch(Stream);
+  Row.noteUncounted();
   const auto Replay = [&](ExecutableGraph &G) {
     if (isCapturing(Stream)) {
       G.restore();
@@ -390,6 +413,7 @@ void GpuBackend::forget(Context &Gone, std::string_view Why) {
 void GpuBackend::endContexts(
     const std::vector<std::shared_ptr<Context>> &Doomed, RealCall &Real,
     std::string_view Why) {
+  Row.interrupt();
   for (const auto &Ctx : Doomed)
     Ctx->Pending.settle(Ctx->Handle);
   if (Real.succeeds())
@@ -403,6 +427,7 @@ void GpuBackend::resetDevice(std::optional<CUdevice> Device, RealCall &Real) {
   // The runtime spares a context that the program made, but unloads its code.
   if (const auto Current = Known.current();
       !Device && Current && !Current->IsPrimary) {
+    Row.interrupt();
     Current->Pending.settle(Current->Handle);
     Real();
     Current->forgetKernels();
@@ -442,6 +467,7 @@ void GpuBackend::noteRelease(CUdevice Device) {
 void GpuBackend::settle() {
   if (MayHoldLocks)
     return;
+  Row.interrupt();
   for (const auto &Ctx : Known.all())
     Ctx->Pending.settle(Ctx->Handle);
 }

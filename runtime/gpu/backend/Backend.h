@@ -25,7 +25,8 @@ public:
 
   /// Calls `Through`, and then `Make` unless `Through` has. If `Through`
   /// throws, the profile ends and the program goes on. `Through` is skipped for
-  /// a call of the driver that is part of a call which is being served.
+  /// a call of the driver that is part of a call which is being served. Before
+  /// `Make`, each launch so far has its publisher queued.
   virtual int serve(Api From, FunctionRef<int> Make, Route Through) = 0;
   /// Writes the rows of all launches that have ended. It does not call CUDA.
   virtual void persist() noexcept = 0;
@@ -47,6 +48,7 @@ public:
   virtual void await(RealCall &Real) = 0;
   /// As await(), for a call that leaves the device idle.
   virtual void awaitDevice(RealCall &Real) = 0;
+  virtual void beforeCapture() = 0;
   /// `Real` queues the function, and reads both references when it is called.
   virtual void enqueueHostCall(CUstream Stream, CUhostFn &Function, void *&Data,
                                RealCall &Real) = 0;

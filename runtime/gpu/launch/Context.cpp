@@ -71,10 +71,10 @@ std::shared_ptr<LoadedKernel> Context::loadKernel(const void *Key,
   auto Made = std::make_shared<LoadedKernel>(Source->identify(Function, Name),
                                              Function, Multiprocessors);
   if (Made->Known.Selected) {
-    Made->Collector = Source->loadCollector(*Made);
-    Made->CollectorWaits = Made->Collector.Handle &&
-                           attributeOf(Made->Collector.Handle,
-                                       CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90;
+    CUfunction Handle = Source->loadCollector(*Made).Handle;
+    Made->Publisher = {
+        Handle,
+        Handle && attributeOf(Handle, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90};
     Made->Instrumented = Instrumenting->instrument(*Made);
   }
   const std::scoped_lock Lock(Mutex);

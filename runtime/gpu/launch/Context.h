@@ -18,7 +18,7 @@ struct ContextParts {
 
 /// Any thread may call any member, with the context current. No lock is held
 /// while code loads, since that can wait for the device.
-class Context {
+class Context : public std::enable_shared_from_this<Context> {
 public:
   Context(Session &Owner, Worker &Poller, ContextParts Parts, CUcontext Handle,
           uint64_t Id);
@@ -33,6 +33,7 @@ public:
   void forgetKernels();
   /// As forgetKernels(), but the code of the registered units stays.
   void forgetProgramModules();
+  [[nodiscard]] uint32_t multiprocessors() const { return Multiprocessors; }
 
   Session &Owner;
   CUcontext Handle;

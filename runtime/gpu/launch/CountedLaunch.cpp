@@ -13,8 +13,8 @@ bool isCapturing(CUstream Stream) {
 
 CountedLaunch::CountedLaunch(Context &Ctx, LoadedKernel &Kernel,
                              const LaunchShape &Shape, CUstream Stream,
-                             Origin From)
-    : Shape(Shape), Ctx(Ctx), Kernel(Kernel), Stream(Stream), From(From),
+                             Origin From, Relay *Row)
+    : Shape(Shape), Ctx(Ctx), Kernel(Kernel), Stream(Stream), From(From), Row(Row),
       Record(Kernel.describe(Shape)) {
   Record.Device = Ctx.Device;
   unsigned long long StreamId = 0;
@@ -35,6 +35,25 @@ bool CountedLaunch::begin(const Starter &Given) {
   return Selected && Kernel.Instrumented->start(*this);
 }
 
+Slot *CountedLaunch::reserve(const InstrumentedKernel &Twin, bool MayWait) {
+  using enum InstrumentedKernel::Place;
+  Args = Twin.layOut(Record, From == Origin::Graph ? Graph
+                             : MayWait             ? Relay
+                                                   : Stream);
+  assert(Args.Counters == Twin.Counters);
+  const Channel *Records = Twin.channelFor(Record);
+  SlotSize Size{.WordsInShards = Args.Shards * Args.ShardWords,
+                .ResultWords = abi::ResultHeaderWords + Args.Counters,
+                .ScratchBytes = Records ? Records->scratchBytes() : 0};
+  if (Args.Ending >= abi::NotesEnd) {
+    Size.RelayedShards = Args.Shards;
+    Size.RelayedCounters = Args.Counters;
+    Size.ResultWords = abi::RelayHeaderWords +
+                       (Args.Shards * abi::relayedWords(Args.Counters));
+  }
+  return Ctx.Pending.reserve(Size);
+}
+
 bool CountedLaunch::tryTwin(
     const std::shared_ptr<const InstrumentedKernel> &Twin) {
   assert(Selected && !Held && "a launch runs at most one twin");
@@ -49,13 +68,8 @@ bool CountedLaunch::tryTwin(
                "device is too full or too busy";
     return false;
   }
-  Args = Twin->layOut(Record, From == Origin::Graph);
-  assert(Args.Counters == Twin->Counters);
-  Channel *Records = Twin->channelFor(Record);
-  Slot *S = Ctx.Pending.reserve(
-      {.WordsInShards = Args.Shards * Args.ShardWords,
-       .ResultWords = abi::ResultHeaderWords + Args.Counters,
-       .ScratchBytes = Records ? Records->scratchBytes() : 0});
+  const bool IsAdmitted = Row && Twin->CanRelay && Row->admits(Stream);
+  Slot *S = reserve(*Twin, IsAdmitted);
   if (!S) {
     Obstacle = "there is no memory left for its counters";
     return false;
@@ -64,12 +78,18 @@ bool CountedLaunch::tryTwin(
   S->Twin = Twin;
   Args.Slot = S->Device;
   Args.Result = S->ResultOnDevice;
-  if (Records)
+  Args.EarlyCtas = 1;
+  if (Channel *Records = Twin->channelFor(Record))
     Ctx.Pending.openChannel(*S, *Records, Args);
+  std::optional<Relay::Turn> Turn;
+  if (Row)
+    Turn.emplace(*Row, Ctx, Stream, IsAdmitted, volume(Shape.Block), Args);
 
   const CUresult Status = (*Start)(Twin->Code.Handle, Args);
   if (Status == CUDA_SUCCESS) {
     Held = S;
+    if (Turn)
+      Turn->started(*S, Kernel.Publisher);
     return true;
   }
   if (isFault(Status) && launchesWait() && !Ctx.Pending.hasFailed()) {
@@ -84,24 +104,8 @@ bool CountedLaunch::tryTwin(
   return false;
 }
 
-CUresult CountedLaunch::follow(CUfunction Next, uint32_t Ctas, uint32_t Threads,
-                               bool MayStartEarly) {
-  CUlaunchConfig Config{};
-  Config.gridDimX = Ctas;
-  Config.blockDimX = Threads;
-  Config.gridDimY = Config.gridDimZ = Config.blockDimY = Config.blockDimZ = 1;
-  Config.hStream = Stream;
-  CUlaunchAttribute Dependent{};
-  Dependent.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-  Dependent.value.programmaticStreamSerializationAllowed = 1;
-  Config.attrs = &Dependent;
-  Config.numAttrs = MayStartEarly ? 1 : 0;
-  void *Argument = &Args;
-  return driver().cuLaunchKernelEx(&Config, Next, &Argument, nullptr);
-}
-
 void CountedLaunch::announce() {
-  if (Held && Args.SelfPublishThreads != 0)
+  if (Held && Args.publishesItself())
     Serial = Ctx.Pending.submit(*Held);
 }
 
@@ -117,20 +121,18 @@ void CountedLaunch::commit() {
   if (Serial != 0)
     return;
   CUfunction End = Held->Records ? Held->Twin->ChannelEnd : nullptr;
-  CUresult Status = End ? follow(End, 1, 1) : CUDA_SUCCESS;
-  if (Status == CUDA_SUCCESS && Args.SelfPublishThreads == 0)
-    Status = follow(Kernel.Collector.Handle,
-                    divideUp(abi::ResultHeaderWords + Args.Counters,
-                             abi::CollectorThreads / WarpLanes),
-                    abi::CollectorThreads,
-                    Kernel.CollectorWaits && From == Origin::Direct);
+  CUresult Status = End ? launchWith(End, Args, 1, 1, Stream) : CUDA_SUCCESS;
+  if (Status == CUDA_SUCCESS && Args.Ending == 0) {
+    Args.EarlierSlot = 0;
+    Args.Result = Held->ResultOnDevice;
+    Status = Kernel.Publisher.launch(
+        Args,
+        divideUp(abi::ResultHeaderWords + Args.Counters,
+                 abi::CollectorThreads / WarpLanes),
+        Stream, From == Origin::Graph);
+  }
   Ctx.Pending.submit(*Held);
-  if (isFault(Status))
-    Ctx.Pending.fail(Status);
-  else if (Status != CUDA_SUCCESS)
-    Ctx.Owner.logOnce(LogLevel::Error, "cannot collect the counts of " +
-                                           Kernel.Known.Demangled + ": " +
-                                           describe(Status));
+  Ctx.Pending.noteCollector(Status);
 }
 
 void CountedLaunch::cancel() {

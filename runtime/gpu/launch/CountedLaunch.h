@@ -9,7 +9,7 @@
 
 #pragma once
 
-#include "runtime/gpu/launch/Context.h"
+#include "runtime/gpu/launch/Relay.h"
 
 namespace cf::runtime::gpu {
 
@@ -25,8 +25,9 @@ public:
   /// the kernel's own.
   using Starter = FunctionRef<CUresult, CUfunction, abi::LaunchArgs &>;
 
+  /// `Row` is null for a launch that has no part in a relay.
   CountedLaunch(Context &Ctx, LoadedKernel &Kernel, const LaunchShape &Shape,
-                CUstream Stream, Origin From);
+                CUstream Stream, Origin From, Relay *Row = nullptr);
 
   /// Numbers the launch and, if it is selected, lets the kernel's Twins start
   /// one of theirs. Returns whether they did.
@@ -57,13 +58,14 @@ public:
   std::string Warning;
 
 private:
-  CUresult follow(CUfunction Next, uint32_t Ctas, uint32_t Threads,
-                  bool MayStartEarly = false);
+  /// Lays out the counters, and gives them a slot. Null if there is none.
+  Slot *reserve(const InstrumentedKernel &Twin, bool MayWait);
 
   Context &Ctx;
   LoadedKernel &Kernel;
   CUstream Stream;
   Origin From;
+  Relay *Row;
   Launch Record;
   bool Selected = false;
   /// Only during begin().

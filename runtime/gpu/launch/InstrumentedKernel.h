@@ -15,7 +15,7 @@ struct Slot;
 /// launch's records bear a tag. Any thread may call any member.
 class Channel {
 public:
-  /// Device memory that each launch needs, at Slot::Scratch.
+  /// Device memory that each launch needs, right before its slot.
   [[nodiscard]] virtual uint32_t scratchBytes() const { return 0; }
 
   // One poll calls these three in this order. The first and the last return how
@@ -44,10 +44,17 @@ protected:
 /// outlives its kernel for as long as a launch needs it.
 class InstrumentedKernel {
 public:
-  /// The layout of the counters, and whether the launch publishes their sums by
-  /// itself. The addresses are left 0.
+  enum class Place : uint8_t {
+    Stream,
+    /// The launch may wait for the next one to publish it (Relay.h).
+    Relay,
+    Graph,
+  };
+
+  /// The layout of the counters, and how they are published. The addresses are
+  /// left 0.
   [[nodiscard]] virtual abi::LaunchArgs layOut(const Launch &L,
-                                               bool IsInGraph) const = 0;
+                                               Place Where) const = 0;
   /// Null if the launch sends no records.
   [[nodiscard]] virtual Channel *channelFor(const Launch &L) const = 0;
   /// Comes before the launch, which may not return until its records are taken.
@@ -61,6 +68,8 @@ public:
   /// If not null, one thread runs it behind a launch that has a channel.
   CUfunction ChannelEnd = nullptr;
   uint32_t Counters = 0;
+  /// It can publish an abi::LaunchArgs::EarlierSlot.
+  bool CanRelay = false;
   /// How many times the program's stack limit it needs, if its stack is
   /// unbounded.
   uint32_t StackFactor = 1;
@@ -68,9 +77,10 @@ public:
 protected:
   ~InstrumentedKernel() = default;
 
-  /// Shards do not share a line of the device's cache.
-  [[nodiscard]] uint32_t shardWords() const {
-    return 16 * divideUp(std::max(Counters, 1U), 16U);
+  /// A launch's shards are spread out, and slots share no line of the cache.
+  [[nodiscard]] uint32_t shardWords(bool IsSpread) const {
+    return std::max(16 * divideUp(std::max(Counters, 1U), 16U),
+                    IsSpread ? abi::SpreadShardWords : 0);
   }
 };
 

@@ -34,6 +34,23 @@ DeviceFunction DeviceFunction::load(CUmodule Module, const std::string &Name) {
   return inspect(F);
 }
 
+CUresult launchWith(CUfunction Kernel, abi::LaunchArgs &Args, uint32_t Ctas,
+                    uint32_t Threads, CUstream Stream, bool MayStartEarly) {
+  CUlaunchAttribute Dependent{};
+  Dependent.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  Dependent.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig Config{Ctas, 1, 1, Threads, 1, 1, 0, Stream, &Dependent,
+                              MayStartEarly ? 1U : 0U};
+  void *Argument = &Args;
+  return driver().cuLaunchKernelEx(&Config, Kernel, &Argument, nullptr);
+}
+
+CUresult Collector::launch(abi::LaunchArgs &Args, uint32_t Ctas,
+                           CUstream Stream, bool IsInGraph) const {
+  return launchWith(Handle, Args, Ctas, abi::CollectorThreads, Stream,
+                    Waits && !IsInGraph);
+}
+
 LoadedKernel::LoadedKernel(KernelIdentity Identity, CUfunction Function,
                            uint32_t Multiprocessors)
     : KernelIdentity(std::move(Identity)), Multiprocessors(Multiprocessors) {
@@ -126,7 +143,7 @@ bool LoadedKernel::isTooLarge(const DeviceFunction &Twin,
 
 const char *LoadedKernel::obstacle(const DeviceFunction &Twin,
                                    const LaunchShape &Shape) const {
-  if (!Twin.Handle || !Collector.Handle)
+  if (!Twin.Handle || !Publisher.Handle)
     return "its instrumented version could not be loaded";
   if (isTooLarge(Twin, Shape))
     return "its instrumented version needs too many registers for a launch of "

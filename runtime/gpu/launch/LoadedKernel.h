@@ -40,6 +40,21 @@ struct DeviceFunction {
   static DeviceFunction load(CUmodule Module, const std::string &Name);
 };
 
+/// The kernel that publishes a slot.
+struct Collector {
+  CUresult launch(abi::LaunchArgs &Args, uint32_t Ctas, CUstream Stream,
+                  bool IsInGraph) const;
+
+  CUfunction Handle = nullptr;
+  /// It waits for the twin by itself, which is quicker than the stream's wait.
+  bool Waits = false;
+};
+
+/// Launches a kernel of ours.
+CUresult launchWith(CUfunction Kernel, abi::LaunchArgs &Args, uint32_t Ctas,
+                    uint32_t Threads, CUstream Stream,
+                    bool MayStartEarly = false);
+
 struct KernelIdentity {
   const KnownKernel &Known;
   /// Empty for a kernel with no listing.
@@ -81,10 +96,7 @@ public:
   /// Null for a kernel that we did not build.
   CUmodule Module = nullptr;
   DeviceFunction Original;
-  DeviceFunction Collector;
-  /// The collector waits for the twin by itself, which is quicker than the
-  /// stream's wait.
-  bool CollectorWaits = false;
+  Collector Publisher;
   /// Null unless the kernel is selected.
   std::shared_ptr<Twins> Instrumented;
   /// For KernelHandles::catchUp.

@@ -22,7 +22,12 @@ static constexpr auto LongestDrain = 5s;
 static constexpr auto WaitStep = 100us;
 
 static std::span<uint64_t> resultOf(const Slot &S) {
-  return {S.Result, abi::ResultHeaderWords + S.Twin->Counters};
+  const SlotSize &Size = S.Size;
+  return {S.Result,
+          Size.RelayedShards == 0
+              ? abi::ResultHeaderWords + S.Twin->Counters
+              : abi::RelayHeaderWords + (Size.RelayedShards *
+                                         abi::relayedWords(S.Twin->Counters))};
 }
 
 static bool isPublished(const Slot &S) {
@@ -91,6 +96,54 @@ void PendingLaunches::withdraw(Slot &S) {
   Pool.giveBack(std::array{&S});
 }
 
+void PendingLaunches::noteCollector(CUresult Status) {
+  if (isFault(Status))
+    fail(Status);
+  else if (Status != CUDA_SUCCESS)
+    Owner.logOnce(LogLevel::Error,
+                  "cannot collect the counts of a launch: " + describe(Status));
+}
+
+/// Takes the sums from a copy of the shards. Returns the duration.
+static uint64_t sumRelayed(Slot &S, std::vector<uint64_t> &Sums) {
+  const uint32_t Counters = S.Twin->Counters;
+  const std::span<uint64_t> Copy = resultOf(S);
+  const uint64_t Start = loadShared(Copy[abi::SlotStartTime]);
+  uint64_t End = Start;
+  Sums.assign(Counters, 0);
+  for (size_t Shard = abi::RelayHeaderWords; Shard < Copy.size();
+       Shard += abi::relayedWords(Counters)) {
+    for (uint32_t Counter = 0; Counter < Counters; ++Counter)
+      Sums[Counter] += loadShared(Copy[Shard + Counter]);
+    End = std::max(End, loadShared(Copy[Shard + Counters]));
+  }
+  for (uint32_t Counter = 0; Counter < Counters; ++Counter)
+    Sums[Counter] -= std::exchange(S.Leftovers[Counter], Sums[Counter]);
+  return End - Start;
+}
+
+void PendingLaunches::report(Slot &S) {
+  if (S.Size.RelayedShards != 0) {
+    const uint64_t Duration = sumRelayed(S, Sums);
+    S.Twin->report(Owner, S.Holder, Duration, Sums);
+  } else {
+    const std::span<uint64_t> Result = resultOf(S);
+    S.Twin->report(Owner, S.Holder, Result.front(),
+                   Result.subspan(abi::ResultHeaderWords));
+  }
+  if (Slot *Earlier = std::exchange(S.Earlier, nullptr))
+    release(*Earlier);
+  release(S);
+}
+
+/// A slot that the next launch copies is released twice, in either order.
+void PendingLaunches::release(Slot &S) {
+  if (S.IsBeingCopied.exchange(false))
+    return;
+  std::ranges::fill(resultOf(S), abi::Unpublished);
+  Freed.push_back(&S);
+}
+
 size_t PendingLaunches::pollLocked() {
   {
     const std::scoped_lock Lock(SubmitMutex);
@@ -121,15 +174,12 @@ size_t PendingLaunches::pollLocked() {
   for (Channel *C : Channels)
     Chunks += C->pollAfterResults();
 
-  for (Slot *S : Published) {
-    const std::span<uint64_t> Result = resultOf(*S);
-    S->Twin->report(Owner, S->Holder, Result.front(),
-                    Result.subspan(abi::ResultHeaderWords));
-    std::ranges::fill(Result, abi::Unpublished);
-  }
+  Freed.clear();
+  for (Slot *S : Published)
+    report(*S);
   assert(Unreported >= Published.size());
   Unreported -= Published.size();
-  Pool.giveBack(Published);
+  Pool.giveBack(Freed);
   return Chunks;
 }
 

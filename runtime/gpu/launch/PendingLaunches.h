@@ -30,6 +30,8 @@ public:
   /// The launch with this serial was refused after all. If it has not been
   /// reported, this returns true, and withdraw must follow.
   bool recall(uint64_t Serial);
+  /// Takes what CUDA said to the launch of a collector.
+  void noteCollector(CUresult Status);
   /// Nothing was launched with the slot.
   void withdraw(Slot &S);
 
@@ -54,8 +56,10 @@ public:
   void abandon(std::string_view Why);
 
 private:
-  /// Both need PollMutex. The first returns how many chunks the channels took.
+  /// These need PollMutex. The first returns how many chunks the channels took.
   size_t pollLocked();
+  void report(Slot &S);
+  void release(Slot &S);
   void loseAll(FunctionRef<void, const Launch &> Lose);
 
   Session &Owner;
@@ -76,6 +80,8 @@ private:
   /// By serial.
   std::vector<Slot *> Open;
   std::vector<Slot *> Published;
+  std::vector<Slot *> Freed;
+  std::vector<uint64_t> Sums;
   /// Some result has arrived before the last of its launch's records.
   bool ChannelLags = false;
   uint64_t SettledSerial = 0;

@@ -13,9 +13,14 @@ static constexpr size_t ResultSlabBytes = size_t{512} << 10;
 static constexpr uint32_t LeastResultWords = 8;
 
 static SlotSize classOf(SlotSize Size) {
-  return {std::bit_ceil(Size.WordsInShards),
-          std::bit_ceil(std::max(Size.ResultWords, LeastResultWords)),
-          Size.ScratchBytes};
+  if (Size.RelayedShards != 0) {
+    Size.ResultWords =
+        LeastResultWords * divideUp(Size.ResultWords, LeastResultWords);
+    return Size;
+  }
+  Size.WordsInShards = std::bit_ceil(Size.WordsInShards);
+  Size.ResultWords = std::bit_ceil(std::max(Size.ResultWords, LeastResultWords));
+  return Size;
 }
 
 static size_t counterBytes(SlotSize Class) {
@@ -45,10 +50,11 @@ Slot *SlotPool::cut(SlotSize Class) {
   if (DeviceRoom.Bytes < deviceBytes(Class) ||
       ResultRoom.Bytes < resultBytes(Class))
     return nullptr;
+  std::vector<uint64_t> Zeros(Class.RelayedCounters);
   Slot &S = Slots.emplace_back();
+  S.Leftovers = std::move(Zeros);
   S.Size = Class;
-  S.Device = DeviceRoom.Device;
-  S.Scratch = S.Device + counterBytes(Class);
+  S.Device = DeviceRoom.Device + Class.ScratchBytes;
   DeviceRoom.Device += deviceBytes(Class);
   DeviceRoom.Bytes -= deviceBytes(Class);
 

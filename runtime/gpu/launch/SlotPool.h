@@ -16,16 +16,20 @@ namespace cf::runtime::gpu {
 struct SlotSize {
   uint32_t WordsInShards = 0;
   uint32_t ResultWords = 0;
-  /// A channel's scratch memory is left dirty, so it never serves as counters.
+  /// A channel's scratch memory, right before the slot, is left dirty, so it never serves as counters.
   uint32_t ScratchBytes = 0;
+  /// Not 0 for a relay, whose slots are never cleared, and so keep their layout.
+  uint32_t RelayedShards = 0;
+  uint32_t RelayedCounters = 0;
 
   auto operator<=>(const SlotSize &) const = default;
 };
 
 struct Slot {
-  /// Zero, while the slot is free.
+  /// Zero while the slot is free, unless it is for a relay.
   CUdeviceptr Device = 0;
-  CUdeviceptr Scratch = 0;
+  /// The sum of each counter that a relay's slot holds while it is free.
+  std::vector<uint64_t> Leftovers;
   /// All abi::Unpublished, while the slot is free.
   uint64_t *Result = nullptr;
   CUdeviceptr ResultOnDevice = 0;
@@ -40,6 +44,10 @@ struct Slot {
   uint32_t Tag = 0;
   /// Rises with each launch of the context.
   uint64_t Serial = 0;
+  /// The slot that this launch publishes. Its CTAs may be doing so until it
+  /// ends, so that slot is not free before.
+  Slot *Earlier = nullptr;
+  std::atomic<bool> IsBeingCopied{false};
 };
 
 /// Any thread may call any member. No lock is held during a call to CUDA.
@@ -51,7 +59,7 @@ public:
   Slot *tryTake(SlotSize Size);
   /// Adds slabs as needed; null if there is no room for them.
   Slot *take(SlotSize Size);
-  /// Their device memory must be zero, and their results Unpublished.
+  /// They must be as Slot says of a free one.
   void giveBack(std::span<Slot *const> Finished);
 
   [[nodiscard]] size_t bytes() const { return Bytes; }

@@ -14,16 +14,16 @@ public:
 
   /// The tracing twin also keeps the middle CTA's counts apart. `Traces` is
   /// null if this twin records no trace.
-  CompiledTwin(const DeviceFunction &Function, const profile::Kernel &Info,
+  CompiledTwin(const DeviceFunction &Function, const KnownKernel &Known,
                Sampling Mode, bool IsTraceTwin, TraceChannel *Traces);
 
   [[nodiscard]] abi::LaunchArgs layOut(const Launch &L,
-                                       bool IsInGraph) const override;
+                                       Place Where) const override;
   [[nodiscard]] Channel *channelFor(const Launch &L) const override {
     return L.Tracing ? Traces : nullptr;
   }
   bool openChannel(const Slot &S, abi::LaunchArgs &Args) const override {
-    return Traces->open(S, Args);
+    return Traces->open(S, Args, NeedsCollector);
   }
   void report(Session &Owner, const Launch &L, uint64_t DurationNs,
               std::span<const uint64_t> Sums) const override {
@@ -32,6 +32,8 @@ public:
 
 private:
   bool NeedsCollector;
+  /// No thread runs for long, so the last CTA ends last, or nearly.
+  bool IsBrief;
   Sampling Mode;
   bool IsTraceTwin;
   TraceChannel *Traces;

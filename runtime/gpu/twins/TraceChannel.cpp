@@ -7,38 +7,44 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <utility>
 
 namespace cf::runtime::gpu {
 
-static constexpr uint64_t PointMask = (uint64_t{1} << abi::TracePointBits) - 1;
+/// A kernel does not wait for its records to reach the host, so they may come
+/// a few microseconds after its result. This is for lanes that mark no end.
+static constexpr std::chrono::milliseconds LongestLag{2};
 
 /// A record holds the clock's low bits, and was made close to `Near`.
 static uint64_t wholeClock(uint64_t Record, uint64_t Near) {
-  const auto Distance = static_cast<int64_t>((Record & ~PointMask) -
-                                             (Near << abi::TracePointBits));
+  const auto Distance = static_cast<int64_t>((abi::clockOf(Record) - Near)
+                                             << abi::TracePointBits);
   return Near + (Distance >> abi::TracePointBits);
 }
 
 bool TraceChannel::allocate() {
   if (const std::scoped_lock Lock(Mutex); Buffer || Stopped)
     return true;
+  constexpr size_t Alignment = abi::recordsIn(0) * sizeof(uint64_t);
   // With no lock, so two threads may both allocate, and the first one's serves.
   const CUdeviceptr NewClaims = Stream.allocateZeroed(sizeof(abi::TraceClaims));
   auto Memory =
-      NewClaims ? PinnedMemory::make(sizeof(abi::TraceBuffer)) : nullptr;
+      NewClaims ? PinnedMemory::make(sizeof(abi::TraceBuffer) + Alignment) : nullptr;
   if (!Memory)
     return false;
   const std::scoped_lock Lock(Mutex);
   if (!Buffer) {
-    Buffer = static_cast<abi::TraceBuffer *>(Memory->host());
-    BufferOnDevice = Memory->device();
+    const size_t Skipped = -Memory->device() % Alignment;
+    Buffer = reinterpret_cast<abi::TraceBuffer *>(
+        static_cast<char *>(Memory->host()) + Skipped);
+    BufferOnDevice = Memory->device() + Skipped;
     Claims = NewClaims;
   }
   Allocations.push_back(std::move(Memory));
   return true;
 }
 
-bool TraceChannel::open(const Slot &S, abi::LaunchArgs &Args) {
+bool TraceChannel::open(const Slot &S, abi::LaunchArgs &Args, bool CanExit) {
   Trace &T = *S.Holder.Tracing;
   if (!allocate()) {
     Owner.dropTrace(T, "there is no memory for the trace buffer");
@@ -54,11 +60,16 @@ bool TraceChannel::open(const Slot &S, abi::LaunchArgs &Args) {
   if (Grant != abi::TraceGrants)
     UsedGrants |= uint64_t{1} << Grant;
   Args.TraceTag = LastTag + Grant;
-  Open[Args.TraceTag].Target = &T;
+  const uint64_t Threads = volume(S.Holder.Block);
+  const uint64_t BeforeWarp =
+      divideUp<uint64_t>(Threads, WarpLanes) / 2 * WarpLanes;
+  OpenTrace &Opened = Open[Args.TraceTag];
+  Opened.Target = &T;
+  Opened.Running = std::min<uint64_t>(Threads - BeforeWarp, WarpLanes);
+  Opened.CanExit = CanExit;
   OpenCount = Open.size();
   Args.TraceClaims = Claims;
   Args.TraceBuffer = BufferOnDevice;
-  Args.TraceLanes = S.Scratch;
   return true;
 }
 
@@ -70,9 +81,15 @@ void TraceChannel::forget(uint32_t Tag) {
 
 bool TraceChannel::close(uint32_t Tag) {
   const std::scoped_lock Lock(Mutex);
-  if (const auto Found = Open.find(Tag); Found != Open.end())
-    Found->second.Published = true;
-  return true;
+  const auto Found = Open.find(Tag);
+  if (Found == Open.end())
+    return true;
+  OpenTrace &T = Found->second;
+  // Such a launch has a collector, which comes late enough.
+  T.IsOver |= T.CanExit;
+  if (!T.Due)
+    T.Due = std::chrono::steady_clock::now() + LongestLag;
+  return T.IsOver || !T.Target;
 }
 
 size_t TraceChannel::pollAfterResults() {
@@ -82,6 +99,9 @@ size_t TraceChannel::pollAfterResults() {
   if (!Stopped && loadShared(Buffer->HasTimedOut) != 0)
     stop();
 
+  const auto Now = std::chrono::steady_clock::now();
+  for (auto &[Tag, T] : Open)
+    T.IsOver |= T.Due && Now > *T.Due;
   Claimed.clear();
   for (uint32_t Chunk = 0; Chunk < abi::TraceChunks; ++Chunk)
     if (const uint64_t ChunkOwner = loadShared(Buffer->Headers[Chunk].Owner))
@@ -89,13 +109,15 @@ size_t TraceChannel::pollAfterResults() {
   std::ranges::sort(Claimed);
   size_t Taken = 0;
   for (const auto &[ChunkOwner, Chunk] : Claimed)
-    Taken += take(Chunk, ChunkOwner);
+    if (take(Chunk, ChunkOwner))
+      Taken += abi::recordsIn(Chunk) / abi::TraceChunkRecords;
 
   std::erase_if(Open, [this](const auto &Entry) {
     const auto &[Tag, T] = Entry;
-    if (T.Published && abi::hasGrant(Tag))
+    const bool IsDone = T.IsOver || T.Running == 0;
+    if (IsDone && abi::hasGrant(Tag))
       UsedGrants &= ~(uint64_t{1} << abi::grantOf(Tag));
-    return T.Published;
+    return IsDone;
   });
   OpenCount = Open.size();
   return Taken;
@@ -112,29 +134,43 @@ bool TraceChannel::take(uint32_t Chunk, uint64_t ChunkOwner) {
   const uint64_t Clock = loadShared(Header.Clock);
   const bool InTurn =
       static_cast<uint32_t>(ChunkOwner) / WarpLanes == T.NextChunk[Lane];
-  if (!T.Published && (!InTurn || Seal == 0 || Clock == 0))
+  if (!T.IsOver && (!InTurn || (Seal == 0 && !T.Due) || Clock == 0))
     return false;
 
-  std::array<uint64_t, abi::TraceChunkRecords> Records;
-  uint32_t Count = 0;
-  for (uint64_t &Word : Buffer->Records[Chunk]) {
-    Records[Count] = loadShared(Word);
-    if (Records[Count] == 0)
+  Copy.clear();
+  for (uint64_t &Word : recordsOf(Chunk)) {
+    const uint64_t Record = loadShared(Word);
+    if (Record == 0)
       break;
-    ++Count;
+    Copy.push_back(Record);
   }
-  const bool Whole = InTurn && (Seal == 0 || Count == Seal - 1);
-  if (!Whole && !T.Published)
+  const bool Ends = !Copy.empty() && abi::pointOf(Copy.back()) == abi::TraceEnd;
+  const bool Whole =
+      InTurn && (Seal == 0 ? Ends || T.IsOver : Copy.size() == Seal - 1);
+  if (!Whole && !T.IsOver)
     return false;
 
-  release(Chunk, Whole ? Count : abi::TraceChunkRecords);
+  release(Chunk, Whole ? Copy.size() : abi::recordsIn(Chunk));
   ++T.NextChunk[Lane];
+  if (Ends) {
+    Copy.pop_back();
+    --T.Running;
+  }
+  if (!T.Target)
+    return true;
   if (!Whole)
     Owner.dropTrace(*T.Target, "some of its records never arrived");
-  if (!Whole || !pass(*T.Target, Lane, std::span(Records).first(Count), Clock))
+  if (!Whole || !pass(*T.Target, Lane, Copy, Clock)) {
+    T.Target = nullptr;
     storeShared(Buffer->Unwanted[abi::unwantedWordOf(Found->first)],
                 Found->first);
+  }
   return true;
+}
+
+std::span<uint64_t> TraceChannel::recordsOf(uint32_t Chunk) const {
+  return std::span(Buffer->Records)
+      .subspan(size_t{Chunk} * abi::TraceChunkRecords, abi::recordsIn(Chunk));
 }
 
 bool TraceChannel::pass(Trace &To, uint32_t Lane,
@@ -149,13 +185,13 @@ bool TraceChannel::pass(Trace &To, uint32_t Lane,
     uint64_t Length = 1;
     uint64_t Trips = 1;
     std::optional<uint32_t> Lanes;
-    if ((Records.front() & PointMask) == abi::TraceActiveLanes &&
+    if (abi::pointOf(Records.front()) == abi::TraceActiveLanes &&
         Records.size() > 1) {
-      Lanes = Records.front() >> abi::TracePointBits;
+      Lanes = abi::clockOf(Records.front());
       Records = Records.subspan(1);
     }
-    if ((Records.front() & PointMask) == abi::TraceLoop) {
-      const uint64_t Fields = Records.front() >> abi::TracePointBits;
+    if (abi::pointOf(Records.front()) == abi::TraceLoop) {
+      const uint64_t Fields = abi::clockOf(Records.front());
       Length = Fields % (1U << abi::TraceLoopLengthBits);
       Trips = Fields >> abi::TraceLoopLengthBits;
       Records = Records.subspan(1);
@@ -173,7 +209,7 @@ bool TraceChannel::pass(Trace &To, uint32_t Lane,
     for (; Trips > 0; --Trips) {
       for (const uint64_t Record : Records.first(Length))
         Events.push_back(
-            {Clock, static_cast<uint32_t>(Record & PointMask) - 1});
+            {Clock, abi::pointOf(Record) - 1});
       if (Events.size() >= BatchEvents && !Flush())
         return false;
     }
@@ -183,7 +219,7 @@ bool TraceChannel::pass(Trace &To, uint32_t Lane,
 }
 
 void TraceChannel::release(uint32_t Chunk, uint32_t Records) {
-  std::fill_n(Buffer->Records[Chunk], Records, 0);
+  std::ranges::fill(recordsOf(Chunk).first(Records), 0);
   Buffer->Headers[Chunk] = {};
   storeShared(Buffer->Released[Chunk], Buffer->Released[Chunk] + 1);
 }
@@ -192,8 +228,9 @@ void TraceChannel::release(uint32_t Chunk, uint32_t Records) {
 void TraceChannel::stop() {
   Stopped = true;
   Owner.stopTracing();
-  for (const auto &[Tag, T] : Open)
-    Owner.dropTrace(*T.Target,
+  for (auto &[Tag, T] : Open)
+    if (T.Target)
+    Owner.dropTrace(*std::exchange(T.Target, nullptr),
                     "the host did not take it in time, so tracing stops");
 }
 

@@ -5,6 +5,8 @@
 
 #include "runtime/gpu/launch/SlotPool.h"
 
+#include <chrono>
+#include <optional>
 #include <unordered_map>
 
 namespace cf::runtime::gpu {
@@ -15,8 +17,8 @@ public:
   TraceChannel(Session &Owner, const PrivateStream &Stream)
       : Owner(Owner), Stream(Stream) {}
 
-  /// As InstrumentedKernel::openChannel.
-  bool open(const Slot &S, abi::LaunchArgs &Args);
+  /// As InstrumentedKernel::openChannel. A thread that exits marks no end.
+  bool open(const Slot &S, abi::LaunchArgs &Args, bool CanExit);
   [[nodiscard]] uint32_t scratchBytes() const override {
     return WarpLanes * sizeof(abi::TraceLane);
   }
@@ -29,13 +31,21 @@ public:
 
 private:
   struct OpenTrace {
+    /// Null once the trace is given up.
     Trace *Target = nullptr;
-    bool Published = false;
+    /// The lanes whose TraceEnd is still to come.
+    uint32_t Running = 0;
+    bool CanExit = false;
+    /// Once the result is there: by when the last records will be too.
+    std::optional<std::chrono::steady_clock::time_point> Due;
+    /// No more records will come.
+    bool IsOver = false;
     std::array<uint32_t, WarpLanes> NextChunk{};
   };
 
   bool allocate();
   bool take(uint32_t Chunk, uint64_t ChunkOwner);
+  [[nodiscard]] std::span<uint64_t> recordsOf(uint32_t Chunk) const;
   /// Unrolls loops. Returns false if the trace was given up.
   bool pass(Trace &To, uint32_t Lane, std::span<const uint64_t> Records,
             uint64_t Clock);
@@ -60,6 +70,8 @@ private:
   std::unordered_map<uint32_t, OpenTrace> Open;
   /// Owner and index of each claimed chunk, during a poll.
   std::vector<std::pair<uint64_t, uint32_t>> Claimed;
+  /// The chunk that is being taken.
+  std::vector<uint64_t> Copy;
   std::vector<TraceEvent> Events;
 };
 

@@ -28,10 +28,10 @@ static bool bypassesL1(const LoadedKernel &Kernel) {
 }
 
 abi::LaunchArgs WatchingTwin::layOut(const Launch &L,
-                                     bool /*IsInGraph*/) const {
+                                     Place /*Where*/) const {
   abi::LaunchArgs Args{};
   Args.Counters = Counters;
-  Args.ShardWords = shardWords();
+  Args.ShardWords = shardWords(/*IsSpread=*/volume(L.Grid) > 1);
   if (Mode != Sampling::AllThreads) {
     Args.Shards = 2;
     Args.SummedShards = 1;

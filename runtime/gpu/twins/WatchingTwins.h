@@ -21,7 +21,7 @@ struct WatchingTwin final : InstrumentedKernel {
   }
 
   [[nodiscard]] abi::LaunchArgs layOut(const Launch &L,
-                                       bool IsInGraph) const override;
+                                       Place Where) const override;
   [[nodiscard]] Channel *channelFor(const Launch &L) const override {
     return L.Tracing || L.Addresses ? &Ring : nullptr;
   }

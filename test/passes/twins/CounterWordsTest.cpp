@@ -8,10 +8,10 @@
 namespace cf::passes::twins {
 namespace {
 
-std::map<uint32_t, uint64_t> numbered(const std::vector<uint64_t> &Bounds) {
-  std::map<uint32_t, uint64_t> Counters;
+CounterRanges numbered(const std::vector<uint64_t> &Bounds, uint64_t Step = 0) {
+  CounterRanges Counters;
   for (const uint64_t Bound : Bounds)
-    Counters.emplace(Counters.size() + 1, Bound);
+    Counters.emplace(Counters.size() + 1, CounterRange{Bound, Step});
   return Counters;
 }
 
@@ -26,11 +26,21 @@ TEST(CounterWords, FewFlagsGetFieldsAndManyGetBits) {
   EXPECT_EQ(Many[1].Fields, 8U);
 }
 
+TEST(CounterWords, NarrowCountersTakeAQuarterOfTheRegisters) {
+  const std::vector<uint64_t> Unbounded(6, 0);
+  EXPECT_EQ(registersOf(packCounters(numbered(Unbounded), 16)), 12U);
+  EXPECT_EQ(registersOf(packCounters(numbered(Unbounded, 1), 16)), 3U);
+  EXPECT_EQ(registersOf(packCounters(numbered(Unbounded, 1U << 31), 16)), 6U);
+}
+
 RC_GTEST_PROP(CounterWords, NoFieldCanOverflow, ()) {
-  const auto Counters = numbered(*rc::gen::container<std::vector<uint64_t>>(
+  auto Counters = numbered(*rc::gen::container<std::vector<uint64_t>>(
       rc::gen::element<uint64_t>(0, 1, 1, 1, 2, 31, 32, 2047, 2048,
                                  (1U << 27) - 1, 1U << 27, 0xffffffff,
                                  0x100000000)));
+  for (auto &[Counter, Range] : Counters)
+    Range.Step = *rc::gen::element<uint64_t>(0, 1, 1024, 1025, 1U << 31,
+                                             (1U << 31) + 1);
   const unsigned Registers = *rc::gen::inRange(0U, 40U);
   uint32_t Next = 1;
   unsigned Used = 0;
@@ -39,9 +49,15 @@ RC_GTEST_PROP(CounterWords, NoFieldCanOverflow, ()) {
     RC_ASSERT(Word.Fields * Word.FieldBits <= 32U);
     Used += Word.Bits / 32;
     for (; Word.holds(Next); ++Next) {
-      const uint64_t Bound = Counters.at(Next);
+      const auto [Bound, Step] = Counters.at(Next);
       const uint64_t Room = uint64_t{1} << Word.FieldBits;
-      if (Word.CanBeLarge)
+      const uint64_t Full =
+          (Word.FullBits >> ((Next - Word.First) * Word.FieldBits)) % Room;
+      // A field that has none of its full bits is below the lowest of them.
+      const uint64_t Most = (Full & -Full) - 1 + Step;
+      if (Word.canFill(Next))
+        RC_ASSERT(Step != 0U && (Word.CanBeLarge ? Most : 32 * Most) < Room);
+      else if (Word.CanBeLarge)
         RC_ASSERT(Word.Fields == 1U &&
                   (Word.Bits == 64U || (Bound != 0U && Bound < Room)));
       else if (Word.FieldBits == 1)
