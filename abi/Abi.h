@@ -72,13 +72,12 @@ inline constexpr uint32_t CollectorThreads = 256;
 //   and leaves it as it is. The host keeps what such a slot held before.
 //
 // A fault stops its own SM at once, and the others only much later. So all the
-// CTAs that start on SM 0 make that copy, and run nothing of the program's until
-// they have. So does the first CTA, for a grid that leaves SM 0 out.
+// CTAs that start on SM 0 make that copy, and run nothing of the program's
+// until they have. So does the first CTA, for a grid that leaves SM 0 out.
 
 inline constexpr uint32_t SlotHeaderWords = 16;
 inline constexpr uint32_t SlotStartTime = 0;
 inline constexpr uint32_t SlotFinishedThreads = 1;
-inline constexpr uint32_t SlotUnusedWord = 2;
 
 /// Counter 0 of every kernel: calls through a pointer that led outside the
 /// listing. Unless it is zero, the launch's counts are incomplete.
@@ -108,20 +107,17 @@ constexpr uint32_t relayedWords(uint32_t Counters) {
   return 2U << (31 - __builtin_clz(Counters));
 }
 
-/// In LaunchArgs::Ending, above the least blockIdx.x that notes its end.
-inline constexpr uint64_t NotesEnd = uint64_t{1} << 63;
+/// Who publishes a launch's slot.
+enum class Publisher : uint32_t { Collector, LastThread, Relay };
 
 /// Addresses are the device's.
 struct LaunchArgs {
-  [[nodiscard]] bool publishesItself() const {
-    return Ending != 0 && Ending < NotesEnd;
-  }
-
   /// A traced launch has 32 TraceLanes right before it, with any content.
   uint64_t Slot;
-  /// All threads of the launch if it publishes itself, NotesEnd in a relay, and
-  /// else 0.
-  uint64_t Ending;
+  Publisher PublishedBy;
+  /// The least blockIdx.x with anything to do at its end, if all CTAs take
+  /// about as long: none, all, or in a relay the last, which notes the time.
+  uint32_t FirstEndingCta;
   /// The CTAs from this one on start too late to have a part in a relay. At
   /// least 1.
   uint32_t EarlyCtas;

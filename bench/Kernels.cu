@@ -3,6 +3,7 @@
 
 #include "kernels/Compute.cuh"
 #include "kernels/Cooperative.cuh"
+#include "kernels/Costly.cuh"
 #include "kernels/Irregular.cuh"
 #include "kernels/Matrix.cuh"
 #include "kernels/Streaming.cuh"

@@ -26,6 +26,13 @@ CF_INLINE void orderedStore(Address At, uint64_t Value) {
                : "memory");
 }
 
+CF_INLINE void storeIf(bool Holds, Address At, uint64_t Value) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
+               " @p st.volatile.global.u64 [%0], %1; }" ::"l"(At),
+               "l"(Value), "r"(Holds ? 1U : 0U)
+               : "memory");
+}
+
 CF_INLINE void add(Address At, uint64_t Amount) {
   asm volatile("red.global.add.u64 [%0], %1;" ::"l"(At), "l"(Amount));
 }

@@ -21,6 +21,9 @@ namespace {
 
 /// About a second of work for ptxas.
 constexpr size_t LargePtxBytes = 500'000;
+/// With threads, ptxas takes about a hundred times its input in memory, which
+/// is four times as much as without.
+constexpr size_t HugePtxBytes = 5'000'000;
 
 constexpr size_t NotFound = std::string_view::npos;
 
@@ -173,7 +176,7 @@ std::string tuneTwins(std::string_view Ptx, const Trials &Kernels) {
       continue;
     const KernelTrial &Trial = Found->second;
     if (mayCapRegisters(Twin, Trial))
-      capRegisters(Twin, abi::registersOfSameOccupancy(getenv("CFX_EXTRA") && Trial.Registers <= 56 ? std::min<unsigned>(64, Trial.Registers + atoi(getenv("CFX_EXTRA"))) : Trial.Registers), Tuned);
+      capRegisters(Twin, abi::registersOfSameOccupancy(Trial.Registers), Tuned);
     if (Trial.RotatesLoops)
       Tuned.replace(Twin.Body, ptx::unfoldBackEdges(Twin.Body));
   }
@@ -192,6 +195,7 @@ Outcome assembleWithTunedTwins(const Arguments &Ptxas, unsigned ToolkitVersion,
         tryPlain(Ptxas, std::string_view(Ptx).substr(0, End), P);
     // Threads change no code, but they would shuffle the lines of a report.
     if (ToolkitVersion >= 12030 && Ptx.size() > LargePtxBytes &&
+        Ptx.size() < HugePtxBytes &&
         std::ranges::none_of(Ptxas, [](const std::string &Word) {
           return isAmong(Word, "-v --verbose -split-compile* --split-compile*");
         }))

@@ -10,6 +10,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -42,6 +43,33 @@ constexpr uint64_t InvariantDiscount = 256;
 
 bool onlyReturns(const BasicBlock &Block) {
   return isa<ReturnInst>(Block.getFirstNonPHIIt());
+}
+
+/// Whether V follows from the thread's place and the parameters in a few steps.
+bool isIndexMath(const Value &V, unsigned Depth = 8) {
+  const auto *I = dyn_cast<Instruction>(&V);
+  if (const auto *Load = dyn_cast_or_null<LoadInst>(I))
+    return Load->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_PARAM;
+  return !I || (Depth > 0 && !isa<PHINode>(I) && !I->mayReadFromMemory() &&
+                all_of(I->operand_values(), [&](const Value *Operand) {
+                  return isIndexMath(*Operand, Depth - 1);
+                }));
+}
+
+/// Whether the edge goes around code that a test of an index's range guards.
+bool skipsAtBoundary(const BasicBlock &From, const BasicBlock &To) {
+  const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
+  if (!Branch || !Branch->isConditional())
+    return false;
+  const BasicBlock *Guarded =
+      Branch->getSuccessor(Branch->getSuccessor(0) == &To ? 1 : 0);
+  const auto *Compare = dyn_cast<ICmpInst>(Branch->getCondition());
+  // `i != 0` is a test of range too, but `i == 0` picks one thread.
+  bool PicksOne = Compare && Compare->isEquality() &&
+                  (Compare->getPredicate() == ICmpInst::ICMP_EQ) ==
+                      (Guarded == Branch->getSuccessor(0));
+  return Guarded->getSingleSuccessor() == &To && !PicksOne &&
+         isIndexMath(*Branch->getCondition());
 }
 
 } // namespace
@@ -90,10 +118,10 @@ CounterPlan::CounterPlan(Function &F, ArrayRef<BasicBlock *> Exiting,
   report(F, Likely.of(Entry));
 }
 
-/// Neighbours share a register. So the edges of one nest of loops stay together,
-/// the costliest first, and those that add one at a time come in pairs. Edges
-/// that run at most once follow in program order, where they pack well and are
-/// done with soon.
+/// Neighbours share a register. So the edges of one nest of loops stay
+/// together, the costliest first, and those that add one at a time come in
+/// pairs. Edges that run at most once follow in program order, where they pack
+/// well and are done with soon.
 void CounterPlan::orderCounters() {
   auto NestOf = [&](uint32_t Edge) -> const Loop * {
     const Site &Where = Sites[Edge];
@@ -212,6 +240,8 @@ void CounterPlan::addEdgesFrom(BasicBlock &From, const Estimates &Likely) {
             "an index tells the trips");
     else if (Ways.size() > 1 && onlyReturns(*To))
       Weigh(Weight / EarlyReturnDiscount, "an early return");
+    else if (Where.Bound == 1 && skipsAtBoundary(From, *To))
+      Weigh(Weight / EarlyReturnDiscount, "a boundary");
     else if (isAdded(From) && Facts.areInOneCycle(From, *To) &&
              From.getUniquePredecessor())
       Weigh(Likely.of(*From.getUniquePredecessor()) * ConditionalCost,

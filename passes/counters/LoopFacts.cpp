@@ -168,7 +168,7 @@ Value *LoopFacts::expandBackEdgeCount(const Loop &L) {
                      .expandCodeFor(Count, Count->getType(), At);
   IRBuilder<> Builder(At);
   return Builder.CreateZExt(Trips, Builder.getInt64Ty(), "",
- isShort(L) && Count->getType()->isIntegerTy(32));
+                            isShort(L) && Count->getType()->isIntegerTy(32));
 }
 
 SmallVector<Loop::Edge> LoopFacts::waysOut(const Loop &L) const {
@@ -200,8 +200,8 @@ SmallVector<SteppedIndex> LoopFacts::indexOfLoop(const BasicBlock &From,
     Best.clear();
     for (auto [Last, After] : waysOut(*L)) {
       bool IsAhead = Dominators.dominates(Next, Last->getTerminator());
-      Best.push_back(
-          {Last, After, Start, IsAhead ? Next : &Index, Step, IsAhead, isShort(*L)});
+      Best.push_back({Last, After, Start, IsAhead ? Next : &Index, Step,
+                      IsAhead, isShort(*L)});
     }
   }
   return Best;

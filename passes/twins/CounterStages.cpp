@@ -120,7 +120,8 @@ private:
   }
 
   bool hasCycle(const Group &G) const {
-    return any_of(G.Blocks, [&](auto *Block) { return Cycles.getCycle(Block); });
+    return any_of(G.Blocks,
+                  [&](auto *Block) { return Cycles.getCycle(Block); });
   }
 
   /// Returns the counters that are held to the end.

@@ -20,8 +20,10 @@
 #include "passes/twins/InvariantSlice.h"
 #include "rewrite/sass/YieldPrediction.h"
 
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -40,6 +42,40 @@ constexpr unsigned MaxInstructionsForTwoBodies = 20000;
 
 /// After so many uses, the address of the shard is computed once, at the entry.
 constexpr unsigned MaxShardComputations = 24;
+
+/// Up to this many instructions outside loops take a few microseconds at most.
+constexpr unsigned MaxBriefInstructions = 2000;
+
+/// Whether the CTA that starts last also ends last, or nearly.
+bool takesEvenTime(Function &Kernel) {
+  const bool IsBrief = Kernel.getInstructionCount() <= MaxBriefInstructions;
+  return none_of(instructions(Kernel), [&](const Instruction &I) {
+    if (const std::optional<CountMarker> Count = CountMarker::match(I))
+      return !Count->IsCtaInvariant && (Count->Bound != 1 || !IsBrief);
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && !isMarker(I) && !Call->isInlineAsm() &&
+           !isa<IntrinsicInst>(I);
+  });
+}
+
+/// Each loop renews the trace's chunks, and ptxas is slow on many copies of
+/// that.
+bool hasManyLoops(const Function &Kernel) {
+  constexpr size_t MostCopies = 8;
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(Kernel, BackEdges);
+  return BackEdges.size() > MostCopies;
+}
+
+/// Beside a call, ptxas serialises `wgmma` and ignores `setmaxnreg`.
+bool mindsCalls(const profile::Function &Kernel) {
+  return any_of(Kernel.Blocks, [](const profile::Block &Block) {
+    return any_of(Block.Instructions, [](const profile::Instruction &I) {
+      return I.Opcode.starts_with("wgmma") ||
+             I.Opcode.starts_with("setmaxnreg");
+    });
+  });
+}
 
 void takeLaunchArgs(Function &Kernel) {
   LLVMContext &Context = Kernel.getContext();
@@ -75,6 +111,7 @@ public:
         none_of(instructions(Kernel), [](const Instruction &I) {
           return declaresOpenly(I) && !declaresForPieces(I);
         });
+    const bool IsEven = takesEvenTime(Kernel);
     Function *CountSlice = slice(Kernel, TwinKind::Count);
     bool IsSliced = CountSlice != nullptr;
     NumKernelTwins += 2;
@@ -90,14 +127,11 @@ public:
       addStart(*Count);
 
     Function *Trace = tracedBody(Kernel, IsSliced);
-    addStart(*Trace);
     if (IsSliced)
       addSlice(*Trace, *slice(Kernel, TwinKind::Trace), "middle");
-    if (GetsSecondBody) {
-      Function *Others = countBody(Kernel, TwinKind::Trace, IsSliced);
-      addStart(*Others);
-      addOtherCtas(*Trace, *Others);
-    }
+    if (GetsSecondBody)
+      addOtherCtas(*Trace, *countBody(Kernel, TwinKind::Trace, IsSliced));
+    addStart(*Trace);
 
     for (auto [Twin, Kind] : {std::pair(Count, TwinKind::Count),
                               std::pair(Trace, TwinKind::Trace)}) {
@@ -106,8 +140,9 @@ public:
       // rejoin there, and no longer where they do in the kernel.
       for (ReturnInst *Return : returnsOf(*Twin)) {
         IRBuilder<> Builder(Return);
-        Hooks.callWithArgs(Builder, "finish",
-                           Builder.getInt1(Hooks.hasRelease()));
+        Hooks.callWithArgs(
+            Builder, "finish",
+            {Builder.getInt1(IsEven), Builder.getInt1(Hooks.hasRelease())});
       }
       Added.push_back(Twin);
     }
@@ -178,48 +213,56 @@ private:
 
   /// The shard is computed where it is needed, which holds no register, until
   /// that has happened so often that it swells the code.
-  Function *countBody(Function &Kernel, TwinKind Kind, bool IsSliced) {
-    Function *Twin = copyForBody(Kernel, Kind, IsSliced);
-    separateExits(*Twin, /*SeparatesGuards=*/true);
-
-    uint32_t FirstShard = Kind == TwinKind::Trace ? abi::SampleShards : 0;
+  void instrument(Function &Kernel, Function &Twin, ValueSource Compute,
+                  Value *Lane) {
     unsigned Uses = 0;
     Value *Shard = nullptr;
     auto ShardOf = [&](IRBuilderBase &Builder) {
       IRBuilderBase::InsertPointGuard Restore(Builder);
       if (++Uses == MaxShardComputations)
-        Builder.SetInsertPoint(Twin->front().getFirstNonPHIOrDbgOrAlloca());
+        Builder.SetInsertPoint(Twin.front().getFirstNonPHIOrDbgOrAlloca());
       if (Uses <= MaxShardComputations)
-        Shard =
-            Hooks.callWithArgs(Builder, "shard", Builder.getInt32(FirstShard));
+        Shard = Compute(Builder);
       return Shard;
     };
-    Callees.instrument(Kernel, *Twin, ShardOf, nullptr);
+    Callees.instrument(Kernel, Twin, ShardOf, Lane);
+  }
+
+  Function *countBody(Function &Kernel, TwinKind Kind, bool IsSliced) {
+    Function *Twin = copyForBody(Kernel, Kind, IsSliced);
+    separateExits(*Twin, /*SeparatesGuards=*/true);
+    uint32_t FirstShard = Kind == TwinKind::Trace ? abi::SampleShards : 0;
+    auto ShardOf = [&](IRBuilderBase &Builder) {
+      return Hooks.callWithArgs(Builder, "shard", Builder.getInt32(FirstShard));
+    };
+    instrument(Kernel, *Twin, ShardOf, nullptr);
     return Twin;
   }
 
   Function *tracedBody(Function &Kernel, bool IsSliced) {
     Function *Twin = copyForBody(Kernel, TwinKind::Trace, IsSliced);
     separateExits(*Twin, /*SeparatesGuards=*/false);
-    IRBuilder<> Builder(&*Twin->front().getFirstNonPHIOrDbgOrAlloca());
-    Value *Shard = Hooks.callWithArgs(Builder, "sample_shard");
-    Value *Lane = Hooks.callWithArgs(Builder, "trace_lane");
-    Callees.instrument(
-        Kernel, *Twin, [&](IRBuilderBase &) { return Shard; }, Lane);
+    IRBuilder<> Entry(&*Twin->front().getFirstNonPHIOrDbgOrAlloca());
+    auto ShardOf = [&](IRBuilderBase &Builder) {
+      return Hooks.callWithArgs(Builder, "sample_shard");
+    };
+    instrument(Kernel, *Twin, ShardOf, Hooks.callWithArgs(Entry, "trace_lane"));
     return Twin;
   }
 
-  /// The start hook needs blockIdx.x. It goes behind the index arithmetic, by
-  /// which time the kernel has usually fetched that for itself.
+  /// ptxas moves nothing across the start hook, so it comes first. Only the
+  /// reads of the thread's place go before it, to take their time beside its
+  /// own.
   void addStart(Function &Body) {
-    auto At = find_if(Body.front(), [](const Instruction &I) {
-      if (const auto *Load = dyn_cast<LoadInst>(&I))
-        return Load->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_PARAM;
-      return I.isTerminator() || I.mayReadOrWriteMemory() ||
-             isa<FPMathOperator>(I);
-    });
-    IRBuilder<> Builder(&*At);
-    Hooks.callWithArgs(Builder, "start");
+    Instruction *First = &*Body.front().getFirstNonPHIOrDbgOrAlloca();
+    IRBuilder<> Builder(First);
+    Instruction *Start = Hooks.callWithArgs(Builder, "start");
+    for (Instruction &I : make_early_inc_range(
+             make_range(First->getIterator(), Body.front().end())))
+      if (const auto *Read = dyn_cast<IntrinsicInst>(&I))
+        if (StringRef Name = Read->getCalledFunction()->getName();
+            Name.contains(".sreg.tid.") || Name.contains(".sreg.ctaid."))
+          I.moveBefore(Start->getIterator());
   }
 
   /// Moves the blocks of Other into Twin, behind its stack slots. Returns the
@@ -316,7 +359,10 @@ Expected<std::vector<Function *>> addTwins(Module &Marked,
   for (const profile::Kernel &Kernel : Listing.Kernels)
     if (Function &F = *Marked.getFunction(Kernel.Name);
         Kernel.Refusal.empty()) {
-      if (!rewrite::isLeaf(Listing.Functions[Kernel.Functions.front()]))
+      const profile::Function &Listed =
+          Listing.Functions[Kernel.Functions.front()];
+      if (!rewrite::isLeaf(Listed) ||
+          (!options::Relocatable && hasManyLoops(F) && !mindsCalls(Listed)))
         F.addFnAttr(HookLibrary::CallsRenewal);
       if (!options::Relocatable && rewrite::isFlat(Listing, Kernel))
         F.addFnAttr(CalleeTwins::IsFlat);

@@ -92,6 +92,10 @@ void lowerPoints(Function &Twin, Value *Lane, Value *Shifts, bool MayRecurse,
     append_range(All, Contents);
     Builder.CreateStore(Hooks.call(Builder, Hook, All), Cursor);
   };
+  // A kernel can work that out again, and so needs no registers for it.
+  auto TracedLane = [&] {
+    return isKernel(Twin) ? Hooks.callWithArgs(Builder, "traced_lane") : Lane;
+  };
   MoveTo(isKernel(Twin) ? Hooks.callWithArgs(Builder, "trace_begin", Lane)
                         : Hooks.call(Builder, "trace_load", {Lane}));
 
@@ -103,7 +107,8 @@ void lowerPoints(Function &Twin, Value *Lane, Value *Shifts, bool MayRecurse,
     Builder.SetInsertPoint(I);
     bool Returns = isa<ReturnInst>(I);
     if (Reservations.contains(I) || (Returns && !isKernel(Twin)))
-      MoveTo(Hooks.call(Builder, "trace_reserve", {Lane, Current(), Builder.getInt32(Records)}));
+      MoveTo(Hooks.call(Builder, "trace_reserve",
+                        {TracedLane(), Current(), Builder.getInt32(Records)}));
     if (MayRecurse && PointMarker::is(*I) && LoopPoints == 0)
       Record("trace_lanes", {});
     if (auto Loop = Loops.Records.find(I); Loop != Loops.Records.end()) {

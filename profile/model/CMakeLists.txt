@@ -8,7 +8,7 @@ cf_add_library(cf_model
   USES cf_abi cf_ptx
   SOURCES
     CounterPlacement.cpp
-    FlowGraph.cpp FlowSolver.cpp
+    FlowSolver.cpp
     Linking.cpp
     Listing.cpp
     Run.cpp

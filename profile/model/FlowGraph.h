@@ -34,7 +34,4 @@ struct FlowGraph {
   bool operator==(const FlowGraph &) const = default;
 };
 
-/// Whether a thread can come to a node twice in one call.
-bool hasCycle(const FlowGraph &Graph);
-
 } // namespace cf::profile

@@ -62,9 +62,14 @@ void launchDeprecated(Backend &B, RealCall &Real, CF_ANY_PARAMETERS) {
 
 void wait(Backend &B, RealCall &Real, CF_ANY_PARAMETERS) { B.await(Real); }
 
-void pass(Backend &, RealCall &, CF_ANY_PARAMETERS) {}
+/// These two are for calls with at most six arguments.
+void pass(Backend &, RealCall &, void *, void *, void *, void *, void *,
+          void *) {}
 
-void capture(Backend &B, RealCall &, CF_ANY_PARAMETERS) { B.beforeCapture(); }
+void capture(Backend &B, RealCall &, void *, void *, void *, void *, void *,
+             void *) {
+  B.beforeCapture();
+}
 
 /// The kernel is the argument of this number.
 template <size_t Index>

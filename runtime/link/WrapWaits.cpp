@@ -6,11 +6,16 @@
 
 using namespace cf::runtime::gpu;
 
-static constexpr auto Await = [](Backend &B, RealCall &Own) { B.await(Own); };
+/// The wrappers share this, since there are many of them.
+[[gnu::noinline]] static cudaError_t
+awaitAny(CF_ANY_PARAMETERS, cudaError_t (*Real)(CF_ANY_PARAMETERS)) {
+  return intercept([&] { return Real(CF_ANY_ARGUMENTS); },
+                   [](Backend &B, RealCall &Own) { B.await(Own); });
+}
 
 #define CF_WRAP_WAIT(Name)                                                     \
   CF_WRAP_NEWER(Name, (CF_ANY_PARAMETERS)) {                                   \
-    return intercept(CF_REAL_ANY(Name), Await);                                \
+    return awaitAny(CF_ANY_ARGUMENTS, __real_##Name);                          \
   }
 
 #define CF_WRAP_DEVICE_WAIT(Name)                                              \
@@ -66,11 +71,12 @@ CF_WRAP_CALLBACK(cudaStreamAddCallback)
 CF_WRAP_CALLBACK(cudaStreamAddCallback_ptsz)
 
 // A launch that waits in a relay needs its collector before any of these, and
-// Backend::serve gives it one.
+// Backend::serve gives it one. None has more than six arguments.
 
 #define CF_WRAP_STREAM_CALL(Name, Through)                                     \
-  CF_WRAP_NEWER(Name, (CF_ANY_PARAMETERS)) {                                   \
-    return intercept(CF_REAL_ANY(Name), Through);                              \
+  CF_WRAP_NEWER(Name,                                                          \
+                (void *A, void *B, void *C, void *D, void *E, void *F)) {      \
+    return intercept(CF_REAL(Name, A, B, C, D, E, F), Through);                \
   }
 
 static constexpr auto Pass = [](Backend &, RealCall &) {};

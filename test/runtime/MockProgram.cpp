@@ -109,8 +109,8 @@ void sizes() {
     cudaStreamSynchronize(nullptr);
   };
   Alone(Simple, 1, 1, 1);
-  Alone(Simple, 8, 1024, 2);
-  Alone(Simple, 257, 1, 3);
+  Alone(Simple, 64, 1024, 2);
+  Alone(Simple, 2049, 1, 3);
   Alone(Wide, 1000, 70, 4);
   Alone(Exits, 1, 1, 5);
 }

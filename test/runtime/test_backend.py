@@ -63,9 +63,9 @@ def expect_warnings(run, *parts):
 
 def test_only_large_launches_and_those_with_exits_get_the_collector(mock):
     run = mock("sizes")
-    assert run.steps == [1, 2 * 8 * 1024, 3 * 257, 4 * 70_000, 5]
+    assert run.steps == [1, 2 * 64 * 1024, 3 * 2049, 4 * 70_000, 5]
     assert run.launches[3].counts == [70_000, 210_000, 70_000, 70_000]
-    assert (run.figures["collectors"], run.figures["untouched"]) == (3, 0)
+    assert (run.figures["collectors"], run.figures["untouched"]) == (4, 0)
     assert {launch.microseconds for launch in run.launches} == {7}
     for steps, launch in enumerate(run.launches, 1):
         assert launch.trace_path.read_text() == expected_trace(steps)
@@ -167,7 +167,7 @@ def test_traces_longer_than_the_buffer_are_whole(mock):
 
 def test_the_disk_limit_stops_traces_but_not_counts(mock):
     run = mock("longTraces", 5_000_000, CF_TRACE_LIMIT="1M")
-    assert run.steps == [3, 5_000_000, 5_000_000]
+    assert run.steps == [3, 6 * 5_000_000, 6 * 5_000_000]
     assert run.traced[1:] == [False, False]
     expect_warnings(run, "CF_TRACE_LIMIT")
 

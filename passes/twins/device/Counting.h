@@ -31,30 +31,32 @@ CF_INLINE bool isInMiddleWarp() {
   return Thread / WarpSize == (Threads + WarpSize - 1) / WarpSize / 2;
 }
 
-/// Clears one counter in one shard, and returns its part of the result. Past the
-/// last shard it takes an unused word, since atomics behind branches would wait
-/// for each other.
-CF_INLINE uint64_t takeCounter(Args A, uint32_t Counter, uint32_t Shard) {
-  uint64_t Value = takeAndClear(
-      Shard < A->Shards ? shardAt(A, Shard) + (Counter * WordBytes)
-                        : A->Slot + (abi::SlotUnusedWord * WordBytes));
-  return Shard < A->SummedShards ? Value : 0;
+CF_INLINE Address counterAt(Args A, uint32_t Counter, uint32_t Shard) {
+  return shardAt(A, Shard) + (Counter * WordBytes);
 }
 
 // The host may hand the slot to another launch as soon as it has every word of
-// the result. Each word is therefore computed from what clearing returned.
+// the result. Each word is therefore cleared before it is published.
 
 CF_INLINE void publishCounter(Args A, uint32_t Counter, uint64_t Sum) {
   orderedStore(A->Result + ((abi::ResultHeaderWords + Counter) * WordBytes),
                Sum);
 }
 
-CF_INLINE void publishTime(Args A, uint64_t End) {
-  uint64_t Start = takeAndClear(A->Slot + (abi::SlotStartTime * WordBytes));
-  uint64_t Finished =
-      takeAndClear(A->Slot + (abi::SlotFinishedThreads * WordBytes));
-  bool IsValid = End > Start && Finished == A->Ending;
-  orderedStore(A->Result, IsValid ? End - Start : 0);
+CF_INLINE uint64_t takeStart(Args A) {
+  orderedStore(A->Slot + (abi::SlotFinishedThreads * WordBytes), 0);
+  return takeAndClear(A->Slot + (abi::SlotStartTime * WordBytes));
+}
+
+CF_INLINE void publishTime(Args A, uint64_t Start, uint64_t End) {
+  orderedStore(A->Result, End > Start ? End - Start : 0);
+}
+
+CF_INLINE uint64_t ctasInGrid() {
+  uint32_t Plane =
+      __nvvm_read_ptx_sreg_nctaid_y() * __nvvm_read_ptx_sreg_nctaid_z();
+  return uint64_t{Plane} *
+         static_cast<uint32_t>(__nvvm_read_ptx_sreg_nctaid_x());
 }
 
 /// Bit K of lane L goes to bit L of lane K.
@@ -77,6 +79,41 @@ CF_INLINE uint32_t transpose(uint32_t Bits) {
   return Bits;
 }
 
+/// Publishes the slot if the last of the launch's threads is among those here.
+CF_INLINE void publishIfLast(Args A, bool HasRelease) {
+  uint32_t CtaThreads = __nvvm_read_ptx_sreg_ntid_x() *
+                        __nvvm_read_ptx_sreg_ntid_y() *
+                        __nvvm_read_ptx_sreg_ntid_z();
+  uint32_t Lanes = activeLanes();
+  syncLanes(Lanes);
+  bool IsLast = false;
+  if (isFirstIn(Lanes))
+    IsLast = releaseAndAdd(A->Slot + (abi::SlotFinishedThreads * WordBytes),
+                           laneCount(Lanes), HasRelease) +
+                 laneCount(Lanes) ==
+             ctasInGrid() * CtaThreads;
+  Lanes = activeLanes();
+  if (!anyLane(Lanes, IsLast))
+    return;
+  uint32_t Rank = rankIn(Lanes);
+  uint32_t Count = laneCount(Lanes);
+  // What follows reads with atomics, which see all that was released.
+  uint64_t End = nanoseconds();
+  uint64_t Start = Rank == 0 ? takeStart(A) : 0;
+#pragma nounroll
+  for (uint32_t Counter = Rank; Counter < A->Counters; Counter += Count) {
+    uint64_t Sum = 0;
+#pragma nounroll
+    for (uint32_t Shard = 0; Shard < A->Shards; ++Shard) {
+      uint64_t Part = takeAndClear(counterAt(A, Counter, Shard));
+      Sum += Shard < A->SummedShards ? Part : 0;
+    }
+    publishCounter(A, Counter, Sum);
+  }
+  if (Rank == 0)
+    publishTime(A, Start, End);
+}
+
 extern "C" {
 
 /// Notes when the first CTA starts, and publishes the earlier slot of a relay.
@@ -84,7 +121,8 @@ extern "C" {
 /// entry block from its parameters.
 void __cf_start(Args A) {
   asm volatile(
-      "{ .reg .pred p, q, first; .reg .b32 x, a, b, pair, bits, pairs, threads;\n"
+      "{ .reg .pred p, q, first; .reg .b32 x, a, b, pair, bits, pairs, "
+      "threads;\n"
       ".reg .b64 place, slot, result, at, low, high;\n"
       "ld.param.u32 a, [%0+%2]; setp.ge.u32 p, %1, a; @p bra.uni DONE;\n"
       "mov.u32 b, %%smid; min.u32 x, b, %1; setp.ne.u32 p, x, 0;\n"
@@ -165,12 +203,7 @@ Address __cf_sample_shard(Args A) {
 
 /// How many CTAs the middle one counts for: only itself in a sample.
 uint64_t __cf_scale(Args A) {
-  uint32_t Plane =
-      __nvvm_read_ptx_sreg_nctaid_y() * __nvvm_read_ptx_sreg_nctaid_z();
-  return A->SummedShards == A->Shards
-             ? uint64_t{Plane} *
-                   static_cast<uint32_t>(__nvvm_read_ptx_sreg_nctaid_x())
-             : 1;
+  return A->SummedShards == A->Shards ? ctasInGrid() : 1;
 }
 
 // These three have no branch, so they can stand in the middle of a block.
@@ -249,48 +282,24 @@ uint32_t __cf_sum_shuffle(uint32_t Group, uint32_t Value) {
 uint32_t __cf_rank(uint32_t Group) { return rankIn(Group); }
 bool __cf_is_first(uint32_t Group) { return isFirstIn(Group); }
 
-/// The last thing that each thread of a twin does.
-void __cf_finish(Args A, bool HasRelease) {
-  if (__builtin_expect(A->Ending == 0, true))
+/// The last thing that each thread of a twin does. With IsEven, all CTAs take
+/// about as long.
+void __cf_finish(Args A, bool IsEven, bool HasRelease) {
+  if (__builtin_expect(
+          IsEven ? static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_x()) <
+                       A->FirstEndingCta
+                 : A->PublishedBy == abi::Publisher::Collector,
+          true))
     return;
-  if (__builtin_expect(A->Ending >= abi::NotesEnd, true)) {
-    if (static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_x()) >=
-            static_cast<uint32_t>(A->Ending) &&
-        isFirstIn(activeLanes()))
-      raiseTo(shardAt(A, shardOfSm(A)) + (A->Counters * WordBytes),
-              nanoseconds());
-    return;
-  }
-  uint32_t Lanes = activeLanes();
-  syncLanes(Lanes);
-  bool IsLast = false;
-  if (isFirstIn(Lanes))
-    IsLast = releaseAndAdd(A->Slot + (abi::SlotFinishedThreads * WordBytes),
-                           laneCount(Lanes), HasRelease) +
-                 laneCount(Lanes) ==
-             A->Ending;
-  Lanes = activeLanes();
-  if (!anyLane(Lanes, IsLast))
-    return;
-  uint32_t Rank = rankIn(Lanes);
-  uint32_t Count = laneCount(Lanes);
-  // What follows reads with atomics, which see all that was released.
-  uint64_t End = nanoseconds();
-#pragma nounroll
-  for (uint32_t Counter = Rank; Counter < A->Counters; Counter += Count) {
-    uint64_t Sum = 0;
-#pragma nounroll
-    for (uint32_t Shard = 0; Shard < A->Shards; ++Shard)
-      Sum += takeCounter(A, Counter, Shard);
-    publishCounter(A, Counter, Sum);
-  }
-  if (Rank == 0)
-    publishTime(A, End);
+  if (__builtin_expect(A->PublishedBy == abi::Publisher::LastThread, false))
+    publishIfLast(A, HasRelease);
+  else if (isFirstIn(activeLanes()))
+    raiseTo(counterAt(A, A->Counters, shardOfSm(A)), nanoseconds());
 }
 
 /// The body of the collector: a warp for each word of the result, and a lane
-/// for each shard. The program's next kernel waits for it, so no atomic waits
-/// for another.
+/// for each shard. The program's next kernel waits for it, so no load waits for
+/// another.
 void __cf_collect(Args A, bool CanStartEarly) {
   if (CanStartEarly)
     asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -299,15 +308,31 @@ void __cf_collect(Args A, bool CanStartEarly) {
   uint32_t Thread = (__nvvm_read_ptx_sreg_ctaid_x() * abi::CollectorThreads) +
                     __nvvm_read_ptx_sreg_tid_x();
   uint32_t Counter = Thread / WarpSize;
-  if (Thread == A->Counters * WarpSize)
-    publishTime(A, nanoseconds());
+  if (Thread == A->Counters * WarpSize) {
+    uint64_t End = nanoseconds();
+    publishTime(A, takeStart(A), End);
+  }
   if (Counter >= A->Counters)
     return;
   constexpr uint32_t Rounds = (abi::MostShards + WarpSize - 1) / WarpSize;
+  uint64_t Parts[Rounds] = {};
+#pragma unroll
+  for (uint32_t Round = 0; Round < Rounds; ++Round) {
+    uint32_t Shard = (Round * WarpSize) + (Thread % WarpSize);
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
+                 " @p ld.global.cg.u64 %0, [%1]; }"
+                 : "+l"(Parts[Round])
+                 : "l"(counterAt(A, Counter, Shard)),
+                   "r"(Shard < A->Shards ? 1U : 0U)
+                 : "memory");
+  }
   uint64_t Sum = 0;
 #pragma unroll
-  for (uint32_t Round = 0; Round < Rounds; ++Round)
-    Sum += takeCounter(A, Counter, (Round * WarpSize) + (Thread % WarpSize));
+  for (uint32_t Round = 0; Round < Rounds; ++Round) {
+    uint32_t Shard = (Round * WarpSize) + (Thread % WarpSize);
+    storeIf(Parts[Round] != 0, counterAt(A, Counter, Shard), 0);
+    Sum += Shard < A->SummedShards ? Parts[Round] : 0;
+  }
   if (anyLane(FullWarp, Sum != 0))
     for (uint32_t Distance = WarpSize / 2; Distance > 0; Distance /= 2)
       Sum += fromLaneXor(Sum, Distance) |

@@ -26,13 +26,6 @@ CF_INLINE void setOwnWord(Address Lane, size_t Offset, uint64_t Value) {
                : "memory");
 }
 
-CF_INLINE void storeIf(bool Holds, Address At, uint64_t Value) {
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0;"
-               " @p st.volatile.global.u64 [%0], %1; }" ::"l"(At),
-               "l"(Value), "r"(Holds ? 1U : 0U)
-               : "memory");
-}
-
 CF_INLINE Address headerOf(Address Buffer, uint64_t Chunk) {
   return Buffer + offsetof(abi::TraceBuffer, Headers) +
          (Chunk * sizeof(abi::TraceChunkHeader));
@@ -72,11 +65,10 @@ CF_INLINE uint32_t tryToClaim(Address Lane, Address Buffer, bool Wants,
       "mov.u32 seen, %%nwarpid; shr.u32 seen, seen, 16;\n"
       "mad.wide.u32 at, seen, 4, %6; ld.global.u32 %0, [at]; }"
       : "=r"(Outcome)
-      : "r"(Wants ? 1U : 0U),
-"l"(Claims), "l"(Buffer),
+      : "r"(Wants ? 1U : 0U), "l"(Claims), "l"(Buffer),
         "r"(abi::unwantedWordOf(Tag)), "r"(Tag),
         "l"(Lane + offsetof(abi::TraceLane, Scratch)),
-"r"(abi::chunkFor(Ticket, IsLong)),
+        "r"(abi::chunkFor(Ticket, IsLong)),
         "n"(offsetof(abi::TraceBuffer, Released)),
         "n"(offsetof(abi::TraceBuffer, HasTimedOut)),
         "n"(offsetof(abi::TraceBuffer, Unwanted)), "n"(IsTaken), "n"(HasStopped)
@@ -134,8 +126,8 @@ __cf_trace_renew(Address Lane, uint32_t Lanes, Address Cursor, bool Wants) {
   return Cursor;
 }
 
-/// The lane that has none of its Rivals among the lanes writes a record, and gets the
-/// next cursor. No chunk crosses a multiple of 2^32.
+/// The lane that has none of its Rivals among the lanes writes a record, and
+/// gets the next cursor. No chunk crosses a multiple of 2^32.
 #define CF_APPEND_RECORD                                                       \
   "and.b32 lanes, lanes, %1; setp.eq.u32 p, lanes, 0;\n"                       \
   "@p st.global.u64 [%0], record; mov.b64 {low, high}, %0;\n"                  \
@@ -155,11 +147,16 @@ CF_INLINE Address append(Address Cursor, uint32_t Rivals, uint32_t Lanes,
 
 extern "C" {
 
+/// As __cf_trace_lane, for a thread that is known to be traced.
+Address __cf_traced_lane(Args A) {
+  return A->Slot -
+         ((WarpSize - __nvvm_read_ptx_sreg_laneid()) * sizeof(abi::TraceLane));
+}
+
 /// Returns the address of this thread's TraceLane; 0 if it is not traced.
 Address __cf_trace_lane(Args A) {
   bool IsTraced = A->TraceTag != 0 && isInMiddleCta() && isInMiddleWarp();
-  return IsTraced ? A->Slot - ((WarpSize - __nvvm_read_ptx_sreg_laneid()) * sizeof(abi::TraceLane))
-                  : 0;
+  return IsTraced ? __cf_traced_lane(A) : 0;
 }
 
 /// Returns the first cursor.
@@ -237,8 +234,7 @@ uint64_t __cf_most_trips_redux(uint32_t Lanes, uint64_t Trips) {
 uint64_t __cf_most_trips_shuffle(uint32_t Lanes, uint64_t Trips) {
   uint64_t Most = 0;
 #pragma nounroll
-  while (uint32_t Longer =
-             unmaskedBallot(Lanes, Trips > Most) & Lanes) {
+  while (uint32_t Longer = unmaskedBallot(Lanes, Trips > Most) & Lanes) {
     uint32_t Lane = __builtin_ctz(Longer);
     Most = fromLaneByAsm(Lanes, Trips, Lane) |
            uint64_t{fromLaneByAsm(Lanes, Trips >> 32, Lane)} << 32;

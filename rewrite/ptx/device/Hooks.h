@@ -133,7 +133,8 @@ void __cf_paste_begin() {
   uint32_t Shard =
       Mode != 0 ? !isSampled(Mode)
                 : __nvvm_read_ptx_sreg_smid() &
-                      static_cast<uint8_t>(launchWord32<offsetof(abi::LaunchArgs, ShardMask)>());
+                      static_cast<uint8_t>(
+                          launchWord32<offsetof(abi::LaunchArgs, ShardMask)>());
   uint32_t Words =
       abi::SlotHeaderWords +
       (Shard * launchWord32<offsetof(abi::LaunchArgs, ShardWords)>());

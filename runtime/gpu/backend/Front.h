@@ -17,7 +17,8 @@ void *wrapperOfEntryPoint(std::string_view Name, void *Function);
 
 /// Whether some loaded file may call CUDA out of the front's sight.
 bool hasUnseenCallers();
-/// Whether none may, not even an interpreter through a foreign call. It is fast.
+/// Whether none may, not even an interpreter through a foreign call. It is
+/// fast.
 bool seesAllCalls();
 /// The files that may have launched so: "cuBLAS, libsolver.so", or "".
 std::string unseenLauncherNames();

@@ -14,8 +14,8 @@ bool isCapturing(CUstream Stream) {
 CountedLaunch::CountedLaunch(Context &Ctx, LoadedKernel &Kernel,
                              const LaunchShape &Shape, CUstream Stream,
                              Origin From, Relay *Row)
-    : Shape(Shape), Ctx(Ctx), Kernel(Kernel), Stream(Stream), From(From), Row(Row),
-      Record(Kernel.describe(Shape)) {
+    : Shape(Shape), Ctx(Ctx), Kernel(Kernel), Stream(Stream), From(From),
+      Row(Row), Record(Kernel.describe(Shape)) {
   Record.Device = Ctx.Device;
   unsigned long long StreamId = 0;
   if (Stream != CU_STREAM_LEGACY)
@@ -45,7 +45,7 @@ Slot *CountedLaunch::reserve(const InstrumentedKernel &Twin, bool MayWait) {
   SlotSize Size{.WordsInShards = Args.Shards * Args.ShardWords,
                 .ResultWords = abi::ResultHeaderWords + Args.Counters,
                 .ScratchBytes = Records ? Records->scratchBytes() : 0};
-  if (Args.Ending >= abi::NotesEnd) {
+  if (Args.PublishedBy == abi::Publisher::Relay) {
     Size.RelayedShards = Args.Shards;
     Size.RelayedCounters = Args.Counters;
     Size.ResultWords = abi::RelayHeaderWords +
@@ -105,7 +105,7 @@ bool CountedLaunch::tryTwin(
 }
 
 void CountedLaunch::announce() {
-  if (Held && Args.publishesItself())
+  if (Held && Args.PublishedBy == abi::Publisher::LastThread)
     Serial = Ctx.Pending.submit(*Held);
 }
 
@@ -122,14 +122,14 @@ void CountedLaunch::commit() {
     return;
   CUfunction End = Held->Records ? Held->Twin->ChannelEnd : nullptr;
   CUresult Status = End ? launchWith(End, Args, 1, 1, Stream) : CUDA_SUCCESS;
-  if (Status == CUDA_SUCCESS && Args.Ending == 0) {
+  if (Status == CUDA_SUCCESS && Args.PublishedBy == abi::Publisher::Collector) {
     Args.EarlierSlot = 0;
     Args.Result = Held->ResultOnDevice;
-    Status = Kernel.Publisher.launch(
-        Args,
-        divideUp(abi::ResultHeaderWords + Args.Counters,
-                 abi::CollectorThreads / WarpLanes),
-        Stream, From == Origin::Graph);
+    Status =
+        Kernel.Publisher.launch(Args,
+                                divideUp(abi::ResultHeaderWords + Args.Counters,
+                                         abi::CollectorThreads / WarpLanes),
+                                Stream, From == Origin::Graph);
   }
   Ctx.Pending.submit(*Held);
   Ctx.Pending.noteCollector(Status);

@@ -39,8 +39,9 @@ CUresult launchWith(CUfunction Kernel, abi::LaunchArgs &Args, uint32_t Ctas,
   CUlaunchAttribute Dependent{};
   Dependent.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   Dependent.value.programmaticStreamSerializationAllowed = 1;
-  const CUlaunchConfig Config{Ctas, 1, 1, Threads, 1, 1, 0, Stream, &Dependent,
-                              MayStartEarly ? 1U : 0U};
+  const CUlaunchConfig Config{
+      Ctas, 1, 1,      Threads,    1,
+      1,    0, Stream, &Dependent, MayStartEarly ? 1U : 0U};
   void *Argument = &Args;
   return driver().cuLaunchKernelEx(&Config, Kernel, &Argument, nullptr);
 }

@@ -26,8 +26,8 @@ static std::span<uint64_t> resultOf(const Slot &S) {
   return {S.Result,
           Size.RelayedShards == 0
               ? abi::ResultHeaderWords + S.Twin->Counters
-              : abi::RelayHeaderWords + (Size.RelayedShards *
-                                         abi::relayedWords(S.Twin->Counters))};
+              : abi::RelayHeaderWords +
+                    (Size.RelayedShards * abi::relayedWords(S.Twin->Counters))};
 }
 
 static bool isPublished(const Slot &S) {
@@ -56,6 +56,8 @@ Slot *PendingLaunches::reserve(SlotSize Size) {
 
 void PendingLaunches::openChannel(Slot &S, Channel &Through,
                                   abi::LaunchArgs &Args) {
+  if (Through.isCrowded())
+    poll();
   // A kernel that sends records waits for the poller to take them.
   if (!Poller.wake()) {
     if (S.Holder.Tracing)
@@ -197,10 +199,15 @@ Worker::Next PendingLaunches::poll() {
 
 void PendingLaunches::reportEnded() {
   const std::scoped_lock Lock(PollMutex);
+  reportEndedLocked();
+}
+
+void PendingLaunches::reportEndedLocked() {
   pollLocked();
   if (!ChannelLags)
     return;
-  // Another kernel's record, half written, may lie before the last ones.
+  // A launch's last records may come after its result, or lie behind another
+  // kernel's that is half written.
   const auto Deadline = steady_clock::now() + LongestSlotWait;
   while (ChannelLags && steady_clock::now() < Deadline)
     pollLocked();
@@ -261,7 +268,7 @@ void PendingLaunches::settle(CUcontext Context) {
 
 /// The slots stay out of the pool: a kernel may still be writing to them.
 void PendingLaunches::loseAll(FunctionRef<void, const Launch &> Lose) {
-  pollLocked();
+  reportEndedLocked();
   for (const Slot *S : std::exchange(Open, {})) {
     if (S->Records)
       S->Records->forget(S->Tag);

@@ -58,6 +58,7 @@ public:
 private:
   /// These need PollMutex. The first returns how many chunks the channels took.
   size_t pollLocked();
+  void reportEndedLocked();
   void report(Slot &S);
   void release(Slot &S);
   void loseAll(FunctionRef<void, const Launch &> Lose);

@@ -106,21 +106,20 @@ bool Relay::admits(CUstream Stream) {
 
 Relay::Turn::Turn(Relay &Of, Context &Ctx, CUstream Stream, bool IsAdmitted,
                   uint64_t CtaThreads, abi::LaunchArgs &Args)
-    : Of(Of), Ctx(Ctx), Stream(Stream), Lock(IsAdmitted || Of.IsBusy
-                                                 ? Of.lock()
-                                                 : decltype(Lock)()) {
+    : Of(Of), Ctx(Ctx), Stream(Stream),
+      Lock(IsAdmitted || Of.IsBusy ? Of.lock() : decltype(Lock)()) {
   if (!Lock)
     return;
   if (Slot *Held = Of.Last.Held) {
-    if (IsAdmitted && !Args.publishesItself() && Of.Last.Stream == Stream &&
-        Of.Last.Ctx.get() == &Ctx &&
+    if (IsAdmitted && Args.PublishedBy != abi::Publisher::LastThread &&
+        Of.Last.Stream == Stream && Of.Last.Ctx.get() == &Ctx &&
         pairsOf(*Held) < MostPairsForThread * CtaThreads)
       Earlier = Held;
     else
       collect(std::exchange(Of.Last, {}));
   }
   Of.Thread = pthread_self();
-  Of.IsBusy = Earlier || Args.Ending >= abi::NotesEnd;
+  Of.IsBusy = Earlier || Args.PublishedBy == abi::Publisher::Relay;
   if (!Of.IsBusy)
     Lock.unlock();
   if (!Earlier)

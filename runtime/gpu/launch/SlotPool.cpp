@@ -19,7 +19,8 @@ static SlotSize classOf(SlotSize Size) {
     return Size;
   }
   Size.WordsInShards = std::bit_ceil(Size.WordsInShards);
-  Size.ResultWords = std::bit_ceil(std::max(Size.ResultWords, LeastResultWords));
+  Size.ResultWords =
+      std::bit_ceil(std::max(Size.ResultWords, LeastResultWords));
   return Size;
 }
 

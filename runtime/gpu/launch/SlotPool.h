@@ -16,9 +16,11 @@ namespace cf::runtime::gpu {
 struct SlotSize {
   uint32_t WordsInShards = 0;
   uint32_t ResultWords = 0;
-  /// A channel's scratch memory, right before the slot, is left dirty, so it never serves as counters.
+  /// A channel's scratch memory, right before the slot, is left dirty, so it
+  /// never serves as counters.
   uint32_t ScratchBytes = 0;
-  /// Not 0 for a relay, whose slots are never cleared, and so keep their layout.
+  /// Not 0 for a relay, whose slots are never cleared, and so keep their
+  /// layout.
   uint32_t RelayedShards = 0;
   uint32_t RelayedCounters = 0;
 

@@ -14,7 +14,7 @@ public:
 
   /// The tracing twin also keeps the middle CTA's counts apart. `Traces` is
   /// null if this twin records no trace.
-  CompiledTwin(const DeviceFunction &Function, const KnownKernel &Known,
+  CompiledTwin(const DeviceFunction &Function, const profile::Kernel &Info,
                Sampling Mode, bool IsTraceTwin, TraceChannel *Traces);
 
   [[nodiscard]] abi::LaunchArgs layOut(const Launch &L,
@@ -32,8 +32,6 @@ public:
 
 private:
   bool NeedsCollector;
-  /// No thread runs for long, so the last CTA ends last, or nearly.
-  bool IsBrief;
   Sampling Mode;
   bool IsTraceTwin;
   TraceChannel *Traces;

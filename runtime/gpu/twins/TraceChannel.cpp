@@ -28,8 +28,9 @@ bool TraceChannel::allocate() {
   constexpr size_t Alignment = abi::recordsIn(0) * sizeof(uint64_t);
   // With no lock, so two threads may both allocate, and the first one's serves.
   const CUdeviceptr NewClaims = Stream.allocateZeroed(sizeof(abi::TraceClaims));
-  auto Memory =
-      NewClaims ? PinnedMemory::make(sizeof(abi::TraceBuffer) + Alignment) : nullptr;
+  auto Memory = NewClaims
+                    ? PinnedMemory::make(sizeof(abi::TraceBuffer) + Alignment)
+                    : nullptr;
   if (!Memory)
     return false;
   const std::scoped_lock Lock(Mutex);
@@ -208,8 +209,7 @@ bool TraceChannel::pass(Trace &To, uint32_t Lane,
         Events.push_back({Clock, Mark});
     for (; Trips > 0; --Trips) {
       for (const uint64_t Record : Records.first(Length))
-        Events.push_back(
-            {Clock, abi::pointOf(Record) - 1});
+        Events.push_back({Clock, abi::pointOf(Record) - 1});
       if (Events.size() >= BatchEvents && !Flush())
         return false;
     }
@@ -230,8 +230,8 @@ void TraceChannel::stop() {
   Owner.stopTracing();
   for (auto &[Tag, T] : Open)
     if (T.Target)
-    Owner.dropTrace(*std::exchange(T.Target, nullptr),
-                    "the host did not take it in time, so tracing stops");
+      Owner.dropTrace(*std::exchange(T.Target, nullptr),
+                      "the host did not take it in time, so tracing stops");
 }
 
 } // namespace cf::runtime::gpu

@@ -22,6 +22,9 @@ public:
   [[nodiscard]] uint32_t scratchBytes() const override {
     return WarpLanes * sizeof(abi::TraceLane);
   }
+  [[nodiscard]] bool isCrowded() const override {
+    return OpenCount >= abi::TraceGrants;
+  }
   bool close(uint32_t Tag) override;
   /// Takes the complete chunks, and all those of the closed launches.
   size_t pollAfterResults() override;

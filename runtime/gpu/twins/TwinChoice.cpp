@@ -57,9 +57,9 @@ KernelTwins::KernelTwins(Context &Ctx, LoadedKernel &Kernel,
       Config.Traces && !CannotYield && !Ctx.Source->areYieldsRemoved(Kernel);
   Kernel.copyAttributes();
 
-  Counting = std::make_shared<CompiledTwin>(Counts, Known, Config.Mode,
+  Counting = std::make_shared<CompiledTwin>(Counts, *Known.Info, Config.Mode,
                                             /*IsTraceTwin=*/false, nullptr);
-  Tracing = std::make_shared<CompiledTwin>(Records, Known, Config.Mode,
+  Tracing = std::make_shared<CompiledTwin>(Records, *Known.Info, Config.Mode,
                                            /*IsTraceTwin=*/true,
                                            TracingYields ? nullptr : &Traces);
   Watching.emplace(Ctx, Kernel, Ring, Config.Warps || TracingYields);

@@ -27,8 +27,7 @@ static bool bypassesL1(const LoadedKernel &Kernel) {
                                     Name.c_str()) == CUDA_SUCCESS;
 }
 
-abi::LaunchArgs WatchingTwin::layOut(const Launch &L,
-                                     Place /*Where*/) const {
+abi::LaunchArgs WatchingTwin::layOut(const Launch &L, Place /*Where*/) const {
   abi::LaunchArgs Args{};
   Args.Counters = Counters;
   Args.ShardWords = shardWords(/*IsSpread=*/volume(L.Grid) > 1);

@@ -39,8 +39,8 @@ RC_GTEST_PROP(CounterWords, NoFieldCanOverflow, ()) {
                                  (1U << 27) - 1, 1U << 27, 0xffffffff,
                                  0x100000000)));
   for (auto &[Counter, Range] : Counters)
-    Range.Step = *rc::gen::element<uint64_t>(0, 1, 1024, 1025, 1U << 31,
-                                             (1U << 31) + 1);
+    Range.Step =
+        *rc::gen::element<uint64_t>(0, 1, 1024, 1025, 1U << 31, (1U << 31) + 1);
   const unsigned Registers = *rc::gen::inRange(0U, 40U);
   uint32_t Next = 1;
   unsigned Used = 0;

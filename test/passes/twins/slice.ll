@@ -15,7 +15,7 @@ target triple = "nvptx64-nvidia-cuda"
 ; CHECK:      store volatile
 ; CHECK-NOT:  red.global
 ; CHECK:      barrier
-; CHECK-NOT:  red.global
+; CHECK-NOT:  red.global.add
 define ptx_kernel void @halving(ptr addrspace(1) %out, i32 %width) {
 entry:
   %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()

@@ -58,7 +58,8 @@ void copyEarlier(const abi::LaunchArgs &A) {
   auto *Result = reinterpret_cast<uint64_t *>(A.Result);
   const uint32_t Words = 2U << A.EarlierPairBits;
   for (const bool IsFirst : {true, false})
-    for (uint32_t I = 0; I < abi::RelayHeaderWords + (2 * A.EarlierPairs); ++I) {
+    for (uint32_t I = 0; I < abi::RelayHeaderWords + (2 * A.EarlierPairs);
+         ++I) {
       const uint32_t InShards = I - abi::RelayHeaderWords;
       const uint64_t Word =
           Slot[I < abi::RelayHeaderWords
@@ -88,8 +89,8 @@ public:
         NextOwner(uint64_t{A.TraceTag} << 32 | Lane),
         HasGrant(abi::hasGrant(A.TraceTag)),
         Chunk(abi::grantedChunk(A.TraceTag, Lane)) {
- HasChunk = claim(Clock);
-}
+    HasChunk = claim(Clock);
+  }
 
   void record(uint64_t Clock, uint32_t Point) {
     if (HasChunk && Used + 1 == abi::recordsIn(Chunk))
@@ -109,7 +110,9 @@ private:
         .subspan(size_t{Chunk} * abi::TraceChunkRecords, abi::recordsIn(Chunk));
   }
 
-  void write(uint64_t Record) { std::atomic_ref(records()[Used++]) = Record; }
+  void write(uint64_t Record) {
+    std::atomic_ref(records()[Used++]).store(Record);
+  }
 
   bool claim(uint64_t Clock) {
     if (HasChunk)
@@ -119,7 +122,8 @@ private:
           std::atomic_ref(Buffer.Unwanted[abi::unwantedWordOf(Tag)]) == Tag)
         return false;
       const bool IsLong = HasChunk && Tries == 1;
-      Chunk = abi::chunkFor(std::atomic_ref(Claims.NextChunk[IsLong ? 1 : 0])++, IsLong);
+      Chunk = abi::chunkFor(std::atomic_ref(Claims.NextChunk[IsLong ? 1 : 0])++,
+                            IsLong);
       uint32_t Released = std::atomic_ref(Buffer.Released[Chunk]);
       if (std::atomic_ref(Claims.Claimed[Chunk])
               .compare_exchange_strong(Released, Released + 1))
@@ -169,7 +173,7 @@ void trace(const Job &J, uint32_t LaneCount) {
 void count(const Job &J) {
   const abi::LaunchArgs &A = J.Args;
   const std::span<uint64_t> Slot = slotOf(A);
-  if (A.Ending >= abi::NotesEnd)
+  if (A.PublishedBy == abi::Publisher::Relay)
     noteTimes(A);
   else
     require(std::ranges::count(Slot, 0) == std::ssize(Slot), "a zeroed slot");
@@ -202,7 +206,8 @@ void run(const Job &J) {
   if (HasFaulted)
     return;
   if (J.Kernel->Kind == Collector) {
-    require(J.Args.Ending == 0, "no collector for this launch");
+    require(J.Args.PublishedBy == abi::Publisher::Collector,
+            "no collector for this launch");
     if (J.Args.EarlierSlot == 0)
       publish(J.Args);
     return;
@@ -211,8 +216,9 @@ void run(const Job &J) {
   if (J.Kernel->Kind == Untouched)
     return;
   count(J);
-  if (J.Args.publishesItself()) {
-    require(J.Args.EarlierSlot == 0 && J.Args.Ending == J.Ctas * J.CtaThreads, "all threads");
+  if (J.Args.PublishedBy == abi::Publisher::LastThread) {
+    require(J.Args.EarlierSlot == 0 && J.Args.FirstEndingCta == 0,
+            "all threads");
     publish(J.Args);
   }
 }
