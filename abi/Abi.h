@@ -28,6 +28,15 @@ inline constexpr uint32_t Version = 5;
 inline constexpr const char *CountTwinPrefix = "__cf_count_";
 inline constexpr const char *TraceTwinPrefix = "__cf_trace_";
 
+/// Copies of those two with a higher limit of registers, which machine code has
+/// where the hooks would not fit in the kernel's.
+inline constexpr const char *RoomyCountTwinPrefix = "__cf_roomycount_";
+inline constexpr const char *RoomyTraceTwinPrefix = "__cf_roomytrace_";
+
+/// A comment in a twin's PTX, before the registers that the hooks of one of its
+/// bodies take.
+inline constexpr const char *HookRegistersNote = "// cf.registers ";
+
 /// In a unit's PTX, all before this line is what plain clang wrote.
 inline constexpr const char *EndOfPlainPtx = "// The rest is Counterflow's.\n";
 

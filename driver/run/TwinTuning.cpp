@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <fmt/format.h>
 
 namespace cf::driver {
@@ -21,8 +22,8 @@ namespace {
 
 /// About a second of work for ptxas.
 constexpr size_t LargePtxBytes = 500'000;
-/// With threads, ptxas takes about a hundred times its input in memory, which
-/// is four times as much as without.
+/// Beyond this, a file gets no roomy twins, and ptxas no threads. With those it
+/// takes a hundred times its input in memory, four times as much as without.
 constexpr size_t HugePtxBytes = 5'000'000;
 
 constexpr size_t NotFound = std::string_view::npos;
@@ -63,6 +64,50 @@ void capRegisters(const ptx::Item &Twin, unsigned Most, ptx::Editor &Tuned) {
   if (const std::string_view Own = Bound.takeWord();
       ptx::constantValue(Own) > Most)
     Tuned.replace(Own, std::to_string(Most));
+}
+
+std::string tuned(const ptx::Item &Twin, const KernelTrial &Trial,
+                  unsigned Registers) {
+  ptx::Editor Tuned(Twin.Text);
+  if (mayCapRegisters(Twin, Trial))
+    capRegisters(Twin, abi::registersOfSameOccupancy(Registers), Tuned);
+  if (Trial.RotatesLoops)
+    Tuned.replace(Twin.Body, ptx::unfoldBackEdges(Twin.Body));
+  return Tuned.finish();
+}
+
+/// Empty unless the hooks are well beyond the registers that the kernel's
+/// occupancy leaves over.
+std::string roomyCopyOf(const ptx::Item &Twin, const KernelTrial &Trial) {
+  constexpr unsigned BearableSpills = 2;
+  // Beyond this, one step down in occupancy costs more than the spills.
+  constexpr unsigned MostRegisters = 96;
+  if (!mayCapRegisters(Twin, Trial) || !Twin.directive(".maxnreg").empty())
+    return {};
+  const std::string_view Note = abi::HookRegistersNote;
+  unsigned Wanted = 0;
+  for (size_t At = Twin.Body.find(Note); At != NotFound;
+       At = Twin.Body.find(Note, At + 1))
+    Wanted = std::max<unsigned>(
+        Wanted, Trial.Registers +
+                    std::strtoul(&Twin.Body[At + Note.size()], nullptr, 10));
+  if (Wanted <=
+          abi::registersOfSameOccupancy(Trial.Registers) + BearableSpills ||
+      Wanted > MostRegisters)
+    return {};
+
+  const bool Counts = Twin.Name.starts_with(abi::CountTwinPrefix);
+  const std::string Name =
+      (Counts ? abi::RoomyCountTwinPrefix : abi::RoomyTraceTwinPrefix) +
+      std::string(Twin.Name.substr(
+          std::strlen(Counts ? abi::CountTwinPrefix : abi::TraceTwinPrefix)));
+  // The names of its parameters start with its own.
+  const std::string Text = tuned(Twin, Trial, Wanted);
+  ptx::Editor Renamed(Text);
+  for (size_t Use = Text.find(Twin.Name); Use != NotFound;
+       Use = Text.find(Twin.Name, Use + Twin.Name.size()))
+    Renamed.replace(std::string_view(Text).substr(Use, Twin.Name.size()), Name);
+  return '\n' + Renamed.finish();
 }
 
 /// One of the variables that the plugin puts last, each on a new line. Looking
@@ -175,10 +220,10 @@ std::string tuneTwins(std::string_view Ptx, const Trials &Kernels) {
     if (!Twin.isKernel() || Twin.Body.empty() || Found == Kernels.end())
       continue;
     const KernelTrial &Trial = Found->second;
-    if (mayCapRegisters(Twin, Trial))
-      capRegisters(Twin, abi::registersOfSameOccupancy(Trial.Registers), Tuned);
-    if (Trial.RotatesLoops)
-      Tuned.replace(Twin.Body, ptx::unfoldBackEdges(Twin.Body));
+    Tuned.replace(
+        Twin.Text,
+        tuned(Twin, Trial, Trial.Registers) +
+            (Ptx.size() < HugePtxBytes ? roomyCopyOf(Twin, Trial) : ""));
   }
   return Tuned.finish();
 }

@@ -4,6 +4,8 @@
 // - The kernel's registers. Left to itself, ptxas gives a twin a few more, and
 //   one more can halve the CTAs that fit on an SM, or keep a full grid from
 //   launching. A spilled counter costs far less, so twins get a `.maxnreg`.
+//   Many spilled counters cost more, so such a twin also gets a roomy copy, for
+//   the launches that can do with fewer CTAs on an SM.
 // - Whether it rotates the kernel's loops (isa/ptx/BackEdges.h).
 
 #pragma once

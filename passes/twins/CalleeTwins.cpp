@@ -1,5 +1,6 @@
 #include "passes/twins/CalleeTwins.h"
 
+#include "abi/Abi.h"
 #include "passes/core/AddedBlocks.h"
 #include "passes/core/Debug.h"
 #include "passes/core/Options.h"
@@ -7,6 +8,7 @@
 #include "passes/twins/TraceLowering.h"
 #include "profile/model/Linking.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -51,6 +53,21 @@ Value *CalleeTwins::shiftsIn(const Function &Original, Function &Twin) const {
   return Hooks.call(Builder, "shifts", {Entries->table()});
 }
 
+/// Tells clang_cf++, which sets the limit of registers, if a kernel's body
+/// needs more than a few for its hooks.
+static void noteRegisters(Function &Body, unsigned ForCounters,
+                          bool TracesLoops) {
+  // With fewer, ptxas does not overlap the work of a traced loop's trips.
+  constexpr unsigned ForTrace = 8;
+  const unsigned Taken = ForCounters + (TracesLoops ? ForTrace : 0);
+  IRBuilder<> Builder(&*Body.front().getFirstNonPHIOrDbgOrAlloca());
+  if (Taken > MostWideRegisters)
+    Builder.CreateCall(
+        InlineAsm::get(FunctionType::get(Builder.getVoidTy(), false),
+                       abi::HookRegistersNote + std::to_string(Taken), "",
+                       /*hasSideEffects=*/true));
+}
+
 void CalleeTwins::instrument(const Function &Original, Function &Twin,
                              ValueSource ShardOf, Value *Lane) {
   auto Sites = findCalls(Twin, [&](auto &I) { return Hooks.callsProgram(I); });
@@ -86,7 +103,9 @@ void CalleeTwins::instrument(const Function &Original, Function &Twin,
                ? Hooks.call(Builder, "shift_shard", {Shard, Shifts})
                : Shard;
   };
-  lowerCounts(Twin, Registers, {Hooks, OwnShardOf});
+  unsigned Taken = lowerCounts(Twin, Registers, {Hooks, OwnShardOf});
+  if (isKernel(Twin))
+    noteRegisters(Twin, Taken, Lane && loopsIn(Original) != 0);
   restoreShape(Twin);
 }
 

@@ -61,7 +61,8 @@ SmallVector<CountSite> countSites(Function &Twin, bool OnlyInvariant) {
   return Sites;
 }
 
-void lowerCounts(Function &Twin, unsigned Registers, const Destination &To) {
+unsigned lowerCounts(Function &Twin, unsigned Registers,
+                     const Destination &To) {
   if (Registers != 0 && To.Hooks.hasMatch())
     countArmsAtJoins(Twin, To);
   const SmallVector<CountSite> Sites = countSites(Twin);
@@ -117,6 +118,10 @@ void lowerCounts(Function &Twin, unsigned Registers, const Destination &To) {
         replaceAndRecursivelySimplify(Add, Known);
   for (const auto &[Before, Held] : Flushes)
     emitFlush(*Before, Held, To);
+  unsigned Most = 0;
+  for (const CounterStage &Stage : Stages)
+    Most = std::max(Most, registersOf(Stage.Words));
+  return Most;
 }
 
 } // namespace cf::passes::twins

@@ -62,6 +62,9 @@ struct CountSite {
   CountMarker Count;
 };
 
+/// Up to this many registers, the counters of loops keep their full width.
+inline constexpr unsigned MostWideRegisters = 4;
+
 struct CounterStage {
   std::vector<CounterWord> Words;
   /// The words are flushed at the end of this block; if null, at each return.
@@ -80,7 +83,8 @@ void countArmsAtJoins(llvm::Function &Twin, const Destination &To);
 llvm::SmallVector<CountSite> countSites(llvm::Function &Twin,
                                         bool OnlyInvariant = false);
 
-void lowerCounts(llvm::Function &Twin, unsigned Registers,
-                 const Destination &To);
+/// Returns the most registers that a stage takes.
+unsigned lowerCounts(llvm::Function &Twin, unsigned Registers,
+                     const Destination &To);
 
 } // namespace cf::passes::twins

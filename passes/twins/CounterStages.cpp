@@ -23,8 +23,6 @@ constexpr unsigned MaxStagesAtOnce = 8;
 /// Up to this many words of bits are simply held until the end.
 constexpr unsigned MaxUnstagedWords = 3;
 
-/// Up to this many registers, the counters of loops keep their full width.
-constexpr unsigned MostWideRegisters = 4;
 /// Loops share a stage while their counters fit in so many registers.
 constexpr unsigned SharedStageRegisters = 4;
 

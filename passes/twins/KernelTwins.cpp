@@ -20,7 +20,6 @@
 #include "passes/twins/InvariantSlice.h"
 #include "rewrite/sass/YieldPrediction.h"
 
-#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -58,14 +57,9 @@ bool takesEvenTime(Function &Kernel) {
   });
 }
 
-/// Each loop renews the trace's chunks, and ptxas is slow on many copies of
+/// Each loop renews the trace's chunks, and ptxas is slow on more copies of
 /// that.
-bool hasManyLoops(const Function &Kernel) {
-  constexpr size_t MostCopies = 8;
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
-  FindFunctionBackedges(Kernel, BackEdges);
-  return BackEdges.size() > MostCopies;
-}
+constexpr size_t MostLoopsWithOwnRenewal = 8;
 
 /// Beside a call, ptxas serialises `wgmma` and ignores `setmaxnreg`.
 bool mindsCalls(const profile::Function &Kernel) {
@@ -362,7 +356,8 @@ Expected<std::vector<Function *>> addTwins(Module &Marked,
       const profile::Function &Listed =
           Listing.Functions[Kernel.Functions.front()];
       if (!rewrite::isLeaf(Listed) ||
-          (!options::Relocatable && hasManyLoops(F) && !mindsCalls(Listed)))
+          (!options::Relocatable && loopsIn(F) > MostLoopsWithOwnRenewal &&
+           !mindsCalls(Listed)))
         F.addFnAttr(HookLibrary::CallsRenewal);
       if (!options::Relocatable && rewrite::isFlat(Listing, Kernel))
         F.addFnAttr(CalleeTwins::IsFlat);

@@ -5,6 +5,7 @@
 
 #include "passes/twins/HookLibrary.h"
 
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -77,6 +78,13 @@ private:
   llvm::Function &F;
   llvm::SmallVector<llvm::AllocaInst *> Slots;
 };
+
+inline size_t loopsIn(const llvm::Function &F) {
+  using Block = const llvm::BasicBlock *;
+  llvm::SmallVector<std::pair<Block, Block>> BackEdges;
+  llvm::FindFunctionBackedges(F, BackEdges);
+  return BackEdges.size();
+}
 
 inline llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F) {
   llvm::SmallVector<llvm::ReturnInst *> Returns;

@@ -35,6 +35,22 @@ TEST(TwinTuning, RelocatableTwinsAreCappedUnlessTheyCall) {
             Calls + entry("__cf_count_u_k", "\n.maxnreg 32", Prints));
 }
 
+TEST(TwinTuning, ATwinWhoseCountersWouldSpillGetsARoomyCopy) {
+  const auto Twin = [](const std::string &Kind, const std::string &Bound) {
+    const std::string Name = "__cf_" + Kind + "_u_k";
+    return entry(Name, Bound,
+                 "// cf.registers 5\n// cf.registers 9\nld.param.b32 %r, [" +
+                     Name + "_param_0];\n");
+  };
+  // 25 + 9 registers are nearly within 32, and 30 + 9 need the next step.
+  EXPECT_EQ(tuneTwins(Twin("count", ""), {{"k", {25}}}),
+            Twin("count", "\n.maxnreg 32"));
+  for (const std::string Kind : {"count", "trace"})
+    EXPECT_EQ(tuneTwins(Twin(Kind, ""), {{"k", {30}}}),
+              Twin(Kind, "\n.maxnreg 32") +
+                  Twin("roomy" + Kind, "\n.maxnreg 40"));
+}
+
 TEST(TwinTuning, TheProgramsOwnBoundIsOnlyLowered) {
   for (auto [Own, Tuned] :
        {std::pair("\n.maxnreg 50", "\n.maxnreg 32"),

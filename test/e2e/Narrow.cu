@@ -66,13 +66,17 @@ __global__ void loopAfterLoop(U64 *Totals, int Trips) {
 /// The inner loop is nearly always left before the end of its first trip.
 __global__ void leftEarly(U64 *Totals, int Trips) {
   Walker W = walker();
-  for (int I = 0; I < Trips; ++I)
+  // With a start that all lanes share, ptxas 13.0 keeps I in a uniform register
+  // although they part, and the plain kernel does not end.
+  for (int I = threadIdx.x; I < Trips; ++I) {
     for (;;) {
       W.all();
       if (W.State >> 20 != 0)
         break;
       W.maybe<0>(7);
     }
+    W.maybe<1>(11);
+  }
   W.addTo(Totals);
 }
 
@@ -81,7 +85,7 @@ __global__ void longInnerLoops(U64 *Totals, int Trips) {
   Walker W = walker();
   for (int I = 0; I < 100; ++I) {
     W.all();
-    const int Inner = ((Trips << 10) + I) & 0x3fffffff;
+    const int Inner = ((Trips << 10) + I + blockIdx.x) & 0x3fffffff;
 #pragma unroll 1
     for (int J = 0; J < Inner; ++J)
       asm volatile("{ .reg .b32 unused; cnot.b32 unused, 0; }");

@@ -19,7 +19,7 @@ public:
   [[nodiscard]] virtual uint32_t scratchBytes() const { return 0; }
 
   /// The next launch would start faster if finished ones were taken first.
-  [[nodiscard]] virtual bool isCrowded() const { return false; }
+  virtual bool wantsPoll() { return false; }
 
   // One poll calls these three in this order. The first and the last return how
   // much they took, in chunks of abi::TraceChunkRecords words.

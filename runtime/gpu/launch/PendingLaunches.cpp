@@ -56,7 +56,7 @@ Slot *PendingLaunches::reserve(SlotSize Size) {
 
 void PendingLaunches::openChannel(Slot &S, Channel &Through,
                                   abi::LaunchArgs &Args) {
-  if (Through.isCrowded())
+  if (Through.wantsPoll())
     poll();
   // A kernel that sends records waits for the poller to take them.
   if (!Poller.wake()) {

@@ -61,6 +61,7 @@ public:
   void noteUncounted() { HasUncounted = true; }
   /// All counted launches have ended; with `IsDeviceIdle`, the others too.
   void noteIdle(bool IsDeviceIdle);
+  [[nodiscard]] bool hasNeighbours() const { return HasNeighbours; }
   /// From now on, no launch waits.
   void stop() { IsStopped = true; }
 

@@ -45,6 +45,14 @@ bool TraceChannel::allocate() {
   return true;
 }
 
+bool TraceChannel::wantsPoll() {
+  // A poll takes as long as ten launches, and may free no grant.
+  constexpr uint32_t LaunchesForPoll = 32;
+  const std::scoped_lock Lock(Mutex);
+  return UsedGrants == UINT64_MAX &&
+         LaunchesWithoutGrant++ % LaunchesForPoll == 0;
+}
+
 bool TraceChannel::open(const Slot &S, abi::LaunchArgs &Args, bool CanExit) {
   Trace &T = *S.Holder.Tracing;
   if (!allocate()) {

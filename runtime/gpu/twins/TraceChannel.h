@@ -22,9 +22,7 @@ public:
   [[nodiscard]] uint32_t scratchBytes() const override {
     return WarpLanes * sizeof(abi::TraceLane);
   }
-  [[nodiscard]] bool isCrowded() const override {
-    return OpenCount >= abi::TraceGrants;
-  }
+  bool wantsPoll() override;
   bool close(uint32_t Tag) override;
   /// Takes the complete chunks, and all those of the closed launches.
   size_t pollAfterResults() override;
@@ -67,6 +65,7 @@ private:
   bool Stopped = false;
   /// The latest tag, without its grant.
   uint32_t LastTag = 0;
+  uint32_t LaunchesWithoutGrant = 0;
   /// A bit for each grant.
   uint64_t UsedGrants = 0;
   static_assert(abi::TraceGrants == 64);

@@ -4,11 +4,26 @@
 
 #include "rewrite/sass/YieldPrediction.h"
 #include "runtime/gpu/launch/CountedLaunch.h"
+#include "runtime/gpu/launch/Residency.h"
 #include "runtime/gpu/twins/CompiledTwin.h"
 #include "runtime/gpu/twins/WatchingTwins.h"
 
 namespace cf::runtime::gpu {
 namespace {
+
+/// A compiled twin, and its copy with more registers if it has one.
+struct Builds {
+  std::shared_ptr<const InstrumentedKernel> Usual;
+  std::shared_ptr<const InstrumentedKernel> Roomy;
+};
+
+/// Whether the twin keeps more than a few of its registers in memory.
+bool spills(const DeviceFunction &Twin, const DeviceFunction &Original) {
+  constexpr uint32_t BearableBytes = 16;
+  return attributeOf(Twin.Handle, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) >
+         attributeOf(Original.Handle, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) +
+             BearableBytes;
+}
 
 class KernelTwins final : public Twins {
 public:
@@ -21,13 +36,16 @@ public:
 private:
   DeviceFunction load(bool IsWanted, const char *Prefix);
   void raiseStack(bool IsLoading);
+  bool tryCompiled(CountedLaunch &Counted, const Builds &Twin) const;
   bool tryWatching(CountedLaunch &Counted);
 
   Context &Ctx;
   LoadedKernel &Kernel;
   const Settings &Config = Ctx.Owner.settings();
-  std::shared_ptr<const InstrumentedKernel> Counting;
-  std::shared_ptr<const InstrumentedKernel> Tracing;
+  Builds Counting;
+  Builds Tracing;
+  /// The kernel could be waiting for what another writes.
+  bool MayWait = false;
   /// The driver compiled the tracing twin, and left yields in its hooks.
   bool TracingYields = false;
   std::optional<WatchingTwins> Watching;
@@ -48,20 +66,28 @@ KernelTwins::KernelTwins(Context &Ctx, LoadedKernel &Kernel,
       load(Config.Mode == Sampling::AllThreads, abi::CountTwinPrefix);
   const DeviceFunction Records =
       load(Config.usesTraceTwins(), abi::TraceTwinPrefix);
+  MayWait = rewrite::hasStrongRead(*Known.Listing, *Known.Info);
   const bool CannotYield =
       attributeOf(Kernel.Original.Handle, CU_FUNC_ATTRIBUTE_BINARY_VERSION) >=
           rewrite::LeafGeneration &&
-      rewrite::isFlat(*Known.Listing, *Known.Info) &&
-      !rewrite::hasStrongRead(*Known.Listing, *Known.Info);
+      rewrite::isFlat(*Known.Listing, *Known.Info) && !MayWait;
   TracingYields =
       Config.Traces && !CannotYield && !Ctx.Source->areYieldsRemoved(Kernel);
+  const auto Make = [&](const DeviceFunction &Usual, bool IsTraceTwin) {
+    const auto Wrap = [&](const DeviceFunction &Function) {
+      return std::make_shared<CompiledTwin>(
+          Function, *Known.Info, Config.Mode, IsTraceTwin,
+          IsTraceTwin && !TracingYields ? &Traces : nullptr);
+    };
+    const DeviceFunction Roomy = load(
+        Usual.Handle && (IsTraceTwin || spills(Usual, Kernel.Original)),
+        IsTraceTwin ? abi::RoomyTraceTwinPrefix : abi::RoomyCountTwinPrefix);
+    return Builds{Wrap(Usual), Roomy.Handle ? Wrap(Roomy) : nullptr};
+  };
+  Counting = Make(Counts, /*IsTraceTwin=*/false);
+  Tracing = Make(Records, /*IsTraceTwin=*/true);
   Kernel.copyAttributes();
 
-  Counting = std::make_shared<CompiledTwin>(Counts, *Known.Info, Config.Mode,
-                                            /*IsTraceTwin=*/false, nullptr);
-  Tracing = std::make_shared<CompiledTwin>(Records, *Known.Info, Config.Mode,
-                                           /*IsTraceTwin=*/true,
-                                           TracingYields ? nullptr : &Traces);
   Watching.emplace(Ctx, Kernel, Ring, Config.Warps || TracingYields);
   raiseStack(/*IsLoading=*/true);
   Ctx.Owner.log(LogLevel::Debug,
@@ -90,22 +116,45 @@ bool KernelTwins::start(CountedLaunch &Counted) {
   if (Counted.isSelected() && WouldYield)
     Ctx.Owner.dropTrace(*Wanted, Counted.Obstacle);
   const bool Traces = Wanted && !WouldYield;
-  if (Counted.isSelected() && (Sampled || Traces) && Counted.tryTwin(Tracing))
+  if (Counted.isSelected() && (Sampled || Traces) &&
+      tryCompiled(Counted, Tracing))
     return true;
   const std::string WhyNotTraced = Counted.Obstacle;
-  if (Counted.isSelected() && !Sampled && Counted.tryTwin(Counting)) {
+  if (Counted.isSelected() && !Sampled && tryCompiled(Counted, Counting)) {
     if (Traces)
       Ctx.Owner.dropTrace(*Wanted, WhyNotTraced);
     return true;
   }
   if (!Counted.isSelected() || PrefersWatching ||
-      !Kernel.isTooLarge((Sampled ? Tracing : Counting)->Code, Counted.Shape))
+      !Kernel.isTooLarge((Sampled ? Tracing : Counting).Usual->Code,
+                         Counted.Shape))
     return false;
   const std::string WhyNotCounted = Counted.Obstacle;
   if (tryWatching(Counted))
     return true;
   Counted.Obstacle = WhyNotCounted;
   return false;
+}
+
+/// A roomy twin must not take the room of a kernel that it waits for, or need
+/// more than a kernel that waits for it leaves.
+bool KernelTwins::tryCompiled(CountedLaunch &Counted,
+                              const Builds &Twin) const {
+  constexpr uint64_t MostThreadsOfSm = 2048;
+  const LaunchShape &Shape = Counted.Shape;
+  // Room that only the traced CTA needs must cost the others nothing.
+  const bool Gains =
+      Twin.Roomy &&
+      (Counting.Roomy ||
+       volume(Shape.Grid) <=
+           Ctx.multiprocessors() * residentCtas(Twin.Roomy->Code, Shape));
+  const bool CanSpareRoom =
+      Gains && Counted.isAlone() &&
+      (!MayWait || volume(Shape.Grid) > MostThreadsOfSm *
+                                            Ctx.multiprocessors() /
+                                            volume(Shape.Block));
+  return (CanSpareRoom && Counted.tryTwin(Twin.Roomy)) ||
+         (Counted.isSelected() && Counted.tryTwin(Twin.Usual));
 }
 
 bool KernelTwins::tryWatching(CountedLaunch &Counted) {
