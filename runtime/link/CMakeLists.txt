@@ -32,7 +32,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_VERSION MATCHES "^${
     KEEP "__wrap_*" "__cf_*" "*primaryHeap*"
     HOT
       # A launch, and its result.
-      GpuBackend::serve GpuBackend::launchCounted Contexts::current CountedLaunch::tryTwin
+      GpuBackend::serve GpuBackend::launchCounted Contexts::current
       PendingLaunches::pollLocked sumRelayed Recorder::begin Recorder::enqueue
       PooledHeap::allocate PooledHeap::release
       # Its row and its record.

@@ -85,6 +85,7 @@ public:
   DeviceFunction loadTwin(const LoadedKernel &K, const char *Prefix) override {
     return DeviceFunction::load(K.Module, Prefix + K.Unit + "_" + K.Known.Name);
   }
+  bool hasRoomyTwin(const LoadedKernel &K, const char *Prefix) override;
   bool areYieldsRemoved(const LoadedKernel &K) override {
     return versionBytes(K.Module, K.Unit) == abi::VersionBytesWithoutYields;
   }
@@ -103,11 +104,13 @@ public:
       return !Entry.second || UnitsOfModules.contains(Entry.first.first);
     });
     UnitsOfModules.clear();
+    RoomyTwins.clear();
   }
   void forgetAllModules() override {
     const std::scoped_lock Lock(Mutex);
     Listings.clear();
     UnitsOfModules.clear();
+    RoomyTwins.clear();
   }
 
 private:
@@ -129,7 +132,27 @@ private:
   /// By unit; the joined listing has no name.
   std::map<std::pair<CUmodule, std::string>, ListingBytes> Listings;
   std::map<CUmodule, std::vector<std::string>> UnitsOfModules;
+  /// Their names.
+  std::map<CUmodule, std::vector<std::string>> RoomyTwins;
 };
+
+bool EmbeddedKernels::hasRoomyTwin(const LoadedKernel &K, const char *Prefix) {
+  std::unique_lock Lock(Mutex);
+  if (!RoomyTwins.contains(K.Module)) {
+    Lock.unlock();
+    std::vector<std::string> Names;
+    for (CUfunction Function : kernelsIn(K.Module))
+      if (const char *Name = nullptr;
+          driver().cuFuncGetName(&Name, Function) == CUDA_SUCCESS &&
+          (std::string_view(Name).starts_with(abi::RoomyCountTwinPrefix) ||
+           std::string_view(Name).starts_with(abi::RoomyTraceTwinPrefix)))
+        Names.emplace_back(Name);
+    Lock.lock();
+    RoomyTwins[K.Module] = std::move(Names);
+  }
+  return std::ranges::count(RoomyTwins[K.Module],
+                            Prefix + K.Unit + "_" + K.Known.Name) != 0;
+}
 
 EmbeddedKernels::ListingBytes
 EmbeddedKernels::listingIn(CUmodule Module, const std::string &Unit) {

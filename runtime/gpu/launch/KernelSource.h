@@ -27,6 +27,9 @@ public:
   /// `Prefix` says which twin, as abi::CountTwinPrefix does.
   virtual DeviceFunction loadTwin(const LoadedKernel &Kernel,
                                   const char *Prefix) = 0;
+  /// For a roomy twin, which most kernels lack. Tools such as Compute Sanitizer
+  /// would report a failure to load one as the program's error.
+  virtual bool hasRoomyTwin(const LoadedKernel &Kernel, const char *Prefix) = 0;
   /// False if the driver compiled those twins, and so left their yields in.
   virtual bool areYieldsRemoved(const LoadedKernel &Kernel) = 0;
   virtual std::shared_ptr<rewrite::ProgramAddresses>

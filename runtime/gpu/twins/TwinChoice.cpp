@@ -79,9 +79,12 @@ KernelTwins::KernelTwins(Context &Ctx, LoadedKernel &Kernel,
           Function, *Known.Info, Config.Mode, IsTraceTwin,
           IsTraceTwin && !TracingYields ? &Traces : nullptr);
     };
-    const DeviceFunction Roomy = load(
-        Usual.Handle && (IsTraceTwin || spills(Usual, Kernel.Original)),
-        IsTraceTwin ? abi::RoomyTraceTwinPrefix : abi::RoomyCountTwinPrefix);
+    const char *Prefix =
+        IsTraceTwin ? abi::RoomyTraceTwinPrefix : abi::RoomyCountTwinPrefix;
+    const DeviceFunction Roomy =
+        load(Usual.Handle && (IsTraceTwin || spills(Usual, Kernel.Original)) &&
+                 Ctx.Source->hasRoomyTwin(Kernel, Prefix),
+             Prefix);
     return Builds{Wrap(Usual), Roomy.Handle ? Wrap(Roomy) : nullptr};
   };
   Counting = Make(Counts, /*IsTraceTwin=*/false);
