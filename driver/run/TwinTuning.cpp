@@ -101,12 +101,18 @@ std::string roomyCopyOf(const ptx::Item &Twin, const KernelTrial &Trial) {
       (Counts ? abi::RoomyCountTwinPrefix : abi::RoomyTraceTwinPrefix) +
       std::string(Twin.Name.substr(
           std::strlen(Counts ? abi::CountTwinPrefix : abi::TraceTwinPrefix)));
-  // The names of its parameters start with its own.
   const std::string Text = tuned(Twin, Trial, Wanted);
   ptx::Editor Renamed(Text);
   for (size_t Use = Text.find(Twin.Name); Use != NotFound;
-       Use = Text.find(Twin.Name, Use + Twin.Name.size()))
-    Renamed.replace(std::string_view(Text).substr(Use, Twin.Name.size()), Name);
+       Use = Text.find(Twin.Name, Use + Twin.Name.size())) {
+    // The names of its parameters start with its own, and so may a callee's.
+    const std::string_view Word =
+        ptx::Scanner(std::string_view(Text).substr(Use)).takeWord();
+    const std::string_view Rest = Word.substr(Twin.Name.size());
+    if (Rest.empty() ||
+        Rest.substr(0, Rest.find_last_not_of("0123456789") + 1) == "_param_")
+      Renamed.replace(Word.substr(0, Twin.Name.size()), Name);
+  }
   return '\n' + Renamed.finish();
 }
 

@@ -38,9 +38,11 @@ TEST(TwinTuning, RelocatableTwinsAreCappedUnlessTheyCall) {
 TEST(TwinTuning, ATwinWhoseCountersWouldSpillGetsARoomyCopy) {
   const auto Twin = [](const std::string &Kind, const std::string &Bound) {
     const std::string Name = "__cf_" + Kind + "_u_k";
-    return entry(Name, Bound,
-                 "// cf.registers 5\n// cf.registers 9\nld.param.b32 %r, [" +
-                     Name + "_param_0];\n");
+    return ".visible .entry " + Name + "(\n.param .b32 " + Name +
+           "_param_0\n)" + Bound +
+           "\n{\n// cf.registers 5\n// cf.registers 9\n" +
+           "ld.param.b32 %r, [" + Name + "_param_0];\n" +
+           "call.uni __cf_count_u_k_p, ();\n// -- End function\n}\n";
   };
   // 25 + 9 registers are nearly within 32, and 30 + 9 need the next step.
   EXPECT_EQ(tuneTwins(Twin("count", ""), {{"k", {25}}}),

@@ -126,7 +126,7 @@ void __cf_start(Args A) {
       ".reg .b64 place, slot, result, at, low, high;\n"
       "ld.param.u32 a, [%0+%2]; setp.ge.u32 p, %1, a; @p bra.uni DONE;\n"
       "mov.u32 b, %%smid; min.u32 x, b, %1; setp.ne.u32 p, x, 0;\n"
-      "@p bra.uni DONE;\n"
+      "@p bra.uni MEET;\n"
       // The CTA's number in the grid.
       "cvt.u64.u32 at, a; setp.eq.u32 p, b, 0;\n"
       "mov.u32 x, %%ctaid.z; mov.u32 a, %%nctaid.y; mov.u32 b, %%ctaid.y;\n"
@@ -136,7 +136,7 @@ void __cf_start(Args A) {
       "setp.ne.and.u64 q, slot, 0, first; @q st.global.u64 [slot], low;\n"
       "setp.lt.and.u64 p, place, at, p; or.pred p, p, first;\n"
       "ld.param.u64 slot, [%0+%4]; setp.ne.and.u64 p, slot, 0, p;\n"
-      "@!p bra.uni DONE;\n"
+      "@!p bra.uni MEET;\n"
       // Each thread copies a pair of words at a time. The one behind the last
       // shard's is the header.
       "ld.param.u64 result, [%0+%5]; ld.param.u8 bits, [%0+%6];\n"
@@ -155,7 +155,10 @@ void __cf_start(Args A) {
       "@p st.volatile.global.v2.u64 [at], {low, high};\n"
       "add.u32 pair, pair, threads; add.u32 x, x, threads;\n"
       "setp.le.u32 p, x, pairs; @p bra.uni NEXT;\n"
-      "bar.sync 0;\n"
+      // A CTA can move to another SM between its warps' tests, so the barrier
+      // must not depend on those.
+      "MEET: ld.param.u64 slot, [%0+%4]; setp.eq.u64 p, slot, 0;\n"
+      "@p bra.uni DONE; bar.sync 0;\n"
       "DONE: }" ::"l"(A),
       "r"(__nvvm_read_ptx_sreg_ctaid_x()),
       "n"(offsetof(abi::LaunchArgs, EarlyCtas)),

@@ -257,7 +257,8 @@ void GpuBackend::await(RealCall &Real) {
 
 void GpuBackend::awaitDevice(RealCall &Real) {
   await(Real);
-  if (Real.succeeds())
+  // Other contexts may still be busy.
+  if (Real.succeeds() && Known.all().size() == 1 && Known.current())
     Row.noteIdle(/*IsDeviceIdle=*/true);
   // Libraries with a CUDA runtime of their own allocate out of our sight.
   if (const auto Ctx = Real.succeeds() ? Known.current() : nullptr;

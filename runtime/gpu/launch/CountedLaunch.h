@@ -49,8 +49,8 @@ public:
   bool tryTwin(const std::shared_ptr<const InstrumentedKernel> &Twin);
   /// False once a twin has run and faulted, after which no other may be tried.
   [[nodiscard]] bool isSelected() const { return Selected; }
-  /// Whether no kernel is known to run beside the launch.
-  [[nodiscard]] bool isAlone() const { return Row && !Row->hasNeighbours(); }
+  /// Whether no kernel can be running beside the launch.
+  [[nodiscard]] bool isAlone() const { return Row && Row->isAlone(Stream); }
   [[nodiscard]] const Launch &record() const { return Record; }
 
   const LaunchShape Shape;

@@ -96,11 +96,15 @@ void Relay::noteIdle(bool IsDeviceIdle) {
   HasNeighbours = false;
 }
 
+/// The streams of all threads go by one handle.
+bool Relay::isAlone(CUstream Stream) const {
+  return !HasNeighbours && Stream != CU_STREAM_PER_THREAD && SeesAllCalls();
+}
+
 bool Relay::admits(CUstream Stream) {
   // A launch that the program waits for gains nothing.
   const bool IsInRow = Row++ != 0 || LastRow > 1;
-  return IsInRow && !IsStopped && !HasNeighbours &&
-         Stream != CU_STREAM_PER_THREAD && !launchesWait() && SeesAllCalls() &&
+  return IsInRow && !IsStopped && !launchesWait() && isAlone(Stream) &&
          Timer.wake();
 }
 

@@ -61,7 +61,8 @@ public:
   void noteUncounted() { HasUncounted = true; }
   /// All counted launches have ended; with `IsDeviceIdle`, the others too.
   void noteIdle(bool IsDeviceIdle);
-  [[nodiscard]] bool hasNeighbours() const { return HasNeighbours; }
+  /// Whether no kernel can be running beside the next launch in the stream.
+  [[nodiscard]] bool isAlone(CUstream Stream) const;
   /// From now on, no launch waits.
   void stop() { IsStopped = true; }
 
