@@ -67,7 +67,7 @@ __global__ void loopAfterLoop(U64 *Totals, int Trips) {
 __global__ void leftEarly(U64 *Totals, int Trips) {
   Walker W = walker();
   // With a start that all lanes share, ptxas 13.0 keeps I in a uniform register
-  // although they part, and the plain kernel does not end.
+  // although they part, and the loop does not end.
   for (int I = threadIdx.x; I < Trips; ++I) {
     for (;;) {
       W.all();
