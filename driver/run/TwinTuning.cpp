@@ -82,8 +82,6 @@ std::string roomyCopyOf(const ptx::Item &Twin, const KernelTrial &Trial) {
   constexpr unsigned BearableSpills = 2;
   // Beyond this, one step down in occupancy costs more than the spills.
   constexpr unsigned MostRegisters = 96;
-  if (!mayCapRegisters(Twin, Trial) || !Twin.directive(".maxnreg").empty())
-    return {};
   const std::string_view Note = abi::HookRegistersNote;
   unsigned Wanted = 0;
   for (size_t At = Twin.Body.find(Note); At != NotFound;
@@ -93,7 +91,8 @@ std::string roomyCopyOf(const ptx::Item &Twin, const KernelTrial &Trial) {
                     std::strtoul(&Twin.Body[At + Note.size()], nullptr, 10));
   if (Wanted <=
           abi::registersOfSameOccupancy(Trial.Registers) + BearableSpills ||
-      Wanted > MostRegisters)
+      Wanted > MostRegisters || !Twin.directive(".maxnreg").empty() ||
+      !mayCapRegisters(Twin, Trial))
     return {};
 
   const bool Counts = Twin.Name.starts_with(abi::CountTwinPrefix);

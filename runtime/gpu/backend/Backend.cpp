@@ -257,12 +257,14 @@ void GpuBackend::await(RealCall &Real) {
 
 void GpuBackend::awaitDevice(RealCall &Real) {
   await(Real);
+  const auto Ctx = Real.succeeds() ? Known.current() : nullptr;
+  if (!Ctx)
+    return;
   // Other contexts may still be busy.
-  if (Real.succeeds() && Known.all().size() == 1 && Known.current())
+  if (Known.all().size() == 1)
     Row.noteIdle(/*IsDeviceIdle=*/true);
   // Libraries with a CUDA runtime of their own allocate out of our sight.
-  if (const auto Ctx = Real.succeeds() ? Known.current() : nullptr;
-      Ctx && Ctx->Stack.lentBytes() != 0 && Ctx->Pending.isEmpty() &&
+  if (Ctx->Stack.lentBytes() != 0 && Ctx->Pending.isEmpty() &&
       front::hasUnseenCallers())
     Ctx->Stack.giveBack();
 }
