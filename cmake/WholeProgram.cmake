@@ -30,7 +30,9 @@ if(CMAKE_SCRIPT_MODE_FILE)
   run(opt "${OBJECT}.bc" -o "${OBJECT}.opt.bc" "@${OBJECT}.rsp"
       "-internalize-public-api-list=${Kept}"
       "-passes=internalize,globaldce,forceattrs,default<O2>,mergefunc")
-  run(llc "${OBJECT}.opt.bc" -o "${OBJECT}" -relocation-model=pic -filetype=obj)
+  # Frame pointers save more in unwind tables than they cost in code.
+  run(llc "${OBJECT}.opt.bc" -o "${OBJECT}" -relocation-model=pic -filetype=obj
+      -frame-pointer=non-leaf)
   return()
 endif()
 
