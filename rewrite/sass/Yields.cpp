@@ -1,7 +1,7 @@
 #include "rewrite/sass/Yields.h"
 
 #include "isa/cubin/Cubin.h"
-#include "isa/sass/Instruction.h"
+#include "isa/sass/Word.h"
 
 #include <map>
 #include <set>
@@ -20,7 +20,7 @@ struct FunctionCode {
   [[nodiscard]] bool isInTwin() const { return Owner.starts_with("__cf_"); }
   [[nodiscard]] bool yields() const {
     return std::ranges::any_of(sass::decode(Bytes),
-                               &sass::Instruction::isYield);
+                               &sass::Word::isYield);
   }
 };
 
@@ -50,13 +50,13 @@ std::vector<FunctionCode> functionsOf(const cubin::Cubin &File) {
 
 /// A hook's loop is always behind a branch, so no yield of the program's is in
 /// the same straight run as its mark.
-void removeYields(std::span<sass::Instruction> Rest, bool OnlyMarked) {
+void removeYields(std::span<sass::Word> Rest, bool OnlyMarked) {
   while (!Rest.empty()) {
-    const auto End = std::ranges::find_if(Rest, &sass::Instruction::endsBlock);
+    const auto End = std::ranges::find_if(Rest, &sass::Word::endsBlock);
     if (const std::span Run(Rest.begin(), End);
         !OnlyMarked ||
-        std::ranges::any_of(Run, &sass::Instruction::isEmptyEvent))
-      for (sass::Instruction &I : Run)
+        std::ranges::any_of(Run, &sass::Word::isEmptyEvent))
+      for (sass::Word &I : Run)
         if (I.isYield())
           I.makeNop();
     Rest = {End + (End != Rest.end()), Rest.end()};
@@ -88,7 +88,7 @@ withoutAddedYields(std::string_view Twins, std::string_view Plain,
   for (const FunctionCode &F : functionsOf(File)) {
     if (!F.isInTwin())
       continue;
-    std::vector<sass::Instruction> Code = sass::decode(F.Bytes);
+    std::vector<sass::Word> Code = sass::decode(F.Bytes);
     removeYields(Code, !NeverYield.contains(
                            {PlainName(F.Owner), PlainName(F.Function)}));
     std::ranges::copy(sass::encode(Code),

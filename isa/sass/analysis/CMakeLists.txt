@@ -1,0 +1,12 @@
+# What machine code does. Effects gives the registers that an instruction reads
+# and writes, and Timing when. On a FlowGraph, Liveness follows values, and Hazards
+# follows instructions that are still under way. The Scheduler chooses the control
+# fields that a user has left out, and Reuse the flags of the operand cache.
+
+cf_add_library(cf_sass_analysis
+  USES cf_sass_text
+  SOURCES
+    Effects.cpp
+    FlowGraph.cpp
+    Liveness.cpp
+    Widths.cpp)

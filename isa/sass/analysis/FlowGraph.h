@@ -1,0 +1,35 @@
+// The basic blocks of a function. A call of one of its own routines leads into
+// the routine, whose returns lead back behind all of its calls.
+
+#pragma once
+
+#include "isa/sass/Function.h"
+
+#include <map>
+
+namespace cf::sass {
+
+/// By label, the index of its line. The function's name is among them.
+using LabelTable = std::map<std::string_view, uint32_t, std::less<>>;
+LabelTable labelsOf(const Function &F);
+
+/// Whether it goes to code that is not in its function, or returns from there.
+bool leavesFunction(const Instruction &I);
+
+struct FlowGraph {
+  struct Block {
+    /// Indices into the lines.
+    uint32_t First = 0;
+    uint32_t End = 0;
+    /// Indices into the blocks.
+    std::vector<uint32_t> Successors = {};
+  };
+
+  /// In the order of their lines; the first is the entry.
+  std::vector<Block> Blocks;
+
+  /// A label that is missing leads nowhere.
+  explicit FlowGraph(const Function &F);
+};
+
+} // namespace cf::sass

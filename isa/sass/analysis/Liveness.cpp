@@ -1,0 +1,60 @@
+#include "isa/sass/analysis/Liveness.h"
+
+#include <set>
+
+namespace cf::sass {
+
+std::vector<RegisterSet> liveRegisters(const Function &F) {
+  std::vector<RegisterSet> Read;
+  std::vector<RegisterSet> Killed;
+  RegisterSet Written;
+  for (const Line &L : F.Lines) {
+    Effects E(L.Text);
+    Read.push_back(setOf(E.Reads));
+    Written |= setOf(E.Writes);
+    std::erase_if(E.Writes, [](const Access &A) { return !A.IsExact; });
+    Killed.push_back(L.Text.isGuarded() ? RegisterSet() : setOf(E.Writes));
+  }
+  for (size_t Index = 0; Index < F.Lines.size(); ++Index)
+    if (const Instruction &I = F.Lines[Index].Text;
+        leavesFunction(I) || I.Opcode.empty())
+      Read[Index] |= Written;
+
+  const FlowGraph Graph(F);
+  std::vector<std::vector<uint32_t>> Predecessors(Graph.Blocks.size());
+  std::set<uint32_t, std::greater<>> Open;
+  for (uint32_t Index = 0; Index < Graph.Blocks.size(); ++Index) {
+    Open.insert(Index);
+    for (const uint32_t Next : Graph.Blocks[Index].Successors)
+      Predecessors[Next].push_back(Index);
+  }
+  std::vector<RegisterSet> Live(F.Lines.size());
+  while (!Open.empty()) {
+    const uint32_t Current = Open.extract(Open.begin()).value();
+    const FlowGraph::Block &B = Graph.Blocks[Current];
+    const RegisterSet Before = Live[B.First];
+    RegisterSet Now;
+    for (const uint32_t Next : B.Successors)
+      Now |= Live[Graph.Blocks[Next].First];
+    for (uint32_t Index = B.End; Index-- != B.First;)
+      Live[Index] = Now = (Now & ~Killed[Index]) | Read[Index];
+    if (Now != Before)
+      Open.insert(Predecessors[Current].begin(), Predecessors[Current].end());
+  }
+  return Live;
+}
+
+unsigned registersUsed(const Function &F) {
+  unsigned End = 0;
+  for (const Line &L : F.Lines) {
+    const Effects E(L.Text);
+    for (const auto *Accesses : {&E.Reads, &E.Writes})
+      for (const Access &A : *Accesses)
+        // One that is not exact is a source that another line has written.
+        if (RegisterId::kind(A.First) == Atom::Register)
+          End = std::max<unsigned>(End, A.First + (A.IsExact ? A.Count : 1));
+  }
+  return End;
+}
+
+} // namespace cf::sass

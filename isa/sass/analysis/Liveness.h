@@ -1,0 +1,17 @@
+// Which registers hold a value that may still be read.
+
+#pragma once
+
+#include "isa/sass/analysis/Effects.h"
+#include "isa/sass/analysis/FlowGraph.h"
+
+namespace cf::sass {
+
+/// For each line, the registers that are live before it. Code outside the
+/// function is taken to read every register that the function writes.
+std::vector<RegisterSet> liveRegisters(const Function &F);
+
+/// The highest R register that the code names, plus 1.
+unsigned registersUsed(const Function &F);
+
+} // namespace cf::sass

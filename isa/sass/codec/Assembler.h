@@ -1,0 +1,47 @@
+// Turns instructions into words. A word depends only on the text and the seeds:
+// examples and the cache just shorten the way to its form.
+
+#pragma once
+
+#include "isa/sass/codec/FormCache.h"
+#include "isa/sass/codec/FormLearner.h"
+#include "isa/sass/codec/Seeds.h"
+
+namespace cf::sass {
+
+class Assembler {
+public:
+  explicit Assembler(Disassembler Tool,
+                     std::span<const Seed> Seeds = shippedSeeds());
+
+  [[nodiscard]] const Disassembler &disassembler() const { return Tool; }
+  [[nodiscard]] uint32_t architecture() const { return Tool.architecture(); }
+
+  /// Notes the form of a decoded word, at its offset, for the next learn().
+  void show(Word Bits, const Instruction &Text, uint64_t Offset);
+  /// Notes a form for the next learn() to search for, unless it has been shown.
+  void want(const Instruction &Text);
+  /// Learns all of those at once. Throws Error if nvdisasm fails.
+  void learn();
+
+  /// The word for I at Offset, with no meaningful control field. References
+  /// must have been resolved. Throws Error with the cause.
+  [[nodiscard]] Word encode(const Instruction &I, uint64_t Offset) const;
+  /// The form that encode() takes. Throws as that does.
+  [[nodiscard]] const Form &formOf(const Instruction &I, uint64_t Offset) const;
+
+private:
+  void add(const std::vector<Example> &Examples);
+  void addForm(std::string Name, Form F);
+
+  Disassembler Tool;
+  std::span<const Seed> Seeds;
+  FormCache Cache{Tool};
+  FormTable Forms;
+  std::map<std::string, Example> Shown;
+  std::vector<std::string> Wanted;
+  /// For forms that were not found, the text of the closest that was.
+  std::map<std::string, std::string> Closest;
+};
+
+} // namespace cf::sass
