@@ -17,6 +17,8 @@ target_compile_definitions(cf_cubin PRIVATE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENF
 cf_add_library(cf_cubin_tools
   USES cf_cubin
   SOURCES
+    ElfEditor.cpp
+    ElfFile.cpp
     FatBinary.cpp
     HostObjects.cpp
     LineTable.cpp)
