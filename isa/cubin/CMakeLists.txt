@@ -1,6 +1,11 @@
 # The files that hold machine code. Cubin gives the sections, symbols and call graph
 # of one cubin, and LineTable leads from its instructions to its PTX. HostObjects
-# reads the objects and archives of a link, and FatBinary the list of images in one.
+# reads the objects and archives of a link.
+#
+# Container takes the cubins out of any file and puts others back. It has a helper
+# for each layer: Archive, HostFile and FatBinary, whose images ImageCompression
+# packs. LoadedSpace finds room in a linked file, and Splice follows what moves.
+# ElfFile reads the headers of an ELF file, and ElfEditor changes its sections.
 #
 # There are two targets. cf_cubin is linked into users' programs and into the plugin,
 # so it takes only the header-only types of LLVM's ELF reader: ELFFile, with the
@@ -17,12 +22,21 @@ target_compile_definitions(cf_cubin PRIVATE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENF
 cf_add_library(cf_cubin_tools
   USES cf_cubin
   SOURCES
+    Archive.cpp
+    Container.cpp
     ElfEditor.cpp
     ElfFile.cpp
     FatBinary.cpp
+    HostFile.cpp
     HostObjects.cpp
-    LineTable.cpp)
-target_include_directories(cf_cubin_tools SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+    ImageCompression.cpp
+    LineTable.cpp
+    LoadedSpace.cpp)
+find_path(COUNTERFLOW_LZ4_INCLUDE_DIR lz4hc.h REQUIRED)
+find_library(COUNTERFLOW_LZ4_ARCHIVE liblz4.a REQUIRED)
+target_include_directories(cf_cubin_tools SYSTEM
+  PUBLIC ${LLVM_INCLUDE_DIRS}
+  PRIVATE "${COUNTERFLOW_LZ4_INCLUDE_DIR}" "${COUNTERFLOW_ZSTD_INCLUDE_DIR}")
 # Compiled apart, so that the driver does not take the DWARF reader.
 set_target_properties(cf_cubin_tools PROPERTIES UNITY_BUILD OFF)
 
@@ -34,6 +48,6 @@ foreach(Part DebugInfoDWARF DebugInfoDWARFLowLevel Object IRReader BitReader Asm
   target_link_libraries(cf_cubin_tools PRIVATE "$<TARGET_FILE:LLVM${Part}>")
 endforeach()
 find_library(COUNTERFLOW_ZLIB_ARCHIVE libz.a REQUIRED)
-target_link_libraries(cf_cubin_tools PRIVATE
+target_link_libraries(cf_cubin_tools PRIVATE "${COUNTERFLOW_LZ4_ARCHIVE}"
   "${COUNTERFLOW_ZLIB_ARCHIVE}" "${COUNTERFLOW_ZSTD_ARCHIVE}" pthread ${CMAKE_DL_LIBS})
 target_link_options(cf_cubin_tools INTERFACE "LINKER:--gc-sections")

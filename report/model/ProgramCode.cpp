@@ -1,20 +1,12 @@
-// cuobjdump takes the cubins out, since their container is compressed and not
-// documented.
-
 #include "report/model/ProgramCode.h"
 
 #include "abi/Abi.h"
+#include "isa/cubin/Container.h"
 #include "profile/format/ListingCodec.h"
-#include "report/machine/CudaTools.h"
-#include "report/model/Lists.h"
-#include "support/File.h"
-#include "support/FileSystem.h"
-#include "support/Process.h"
+#include "support/Descriptor.h"
 
 #include <algorithm>
-#include <climits>
 #include <cstring>
-#include <fmt/format.h>
 #include <fstream>
 #include <set>
 
@@ -35,33 +27,24 @@ void sortForDevice(std::vector<std::shared_ptr<CubinFile>> &Cubins,
 } // namespace
 
 std::vector<std::shared_ptr<CubinFile>> cubinsIn(const std::string &Program) {
-  std::array<char, PATH_MAX> Path{};
-  std::array<char, 20> Start{};
   std::ifstream In(Program, std::ios::binary);
-  if (!In || !realpath(Program.c_str(), Path.data()) ||
-      In.read(Start.data(), Start.size()).bad())
+  if (!In || In.ignore().bad())
     throwFileError("read", Program);
   if (In.gcount() == 0)
     throw Error(Program + " is empty");
-  constexpr uint8_t CudaMachine = 190;
-  if (std::string_view(Start.data(), 4) == "\177ELF" &&
-      static_cast<uint8_t>(Start[18]) == CudaMachine)
-    return {std::make_shared<CubinFile>(readFile(Program))};
-
-  const TemporaryFolder Scratch;
-  const std::string Tool = findCudaTool("cuobjdump");
   try {
-    captureOutput({.Words = {Tool, "--extract-elf", "all", Path.data()},
-                   .Folder = Scratch.path()});
-  } catch (const Error &Why) {
-    throw Error(
-        fmt::format("{} holds no machine code for a GPU: it is cut off, was "
-                    "built with --cf-cpu, or is no CUDA program ({})",
-                    Program, Why.what()));
+    const cubin::Container File = cubin::Container::read(Program);
+    std::vector<std::shared_ptr<CubinFile>> Cubins;
+    Cubins.reserve(File.cubins().size());
+    for (size_t Index = 0; Index < File.cubins().size(); ++Index)
+      Cubins.push_back(std::make_shared<CubinFile>(File.cubin(Index)));
+    return Cubins;
+  } catch (const cubin::NoGpuCode &) {
+    throw Error(Program + " holds no machine code for a GPU: it was built "
+                          "with --cf-cpu, or is no CUDA program");
+  } catch (const FormatError &Why) {
+    throw FormatError(Program + ": " + Why.what());
   }
-  return mapped(Scratch.files(), [](const std::string &File) {
-    return std::make_shared<CubinFile>(readFile(File));
-  });
 }
 
 std::vector<std::shared_ptr<const profile::Listing>>
