@@ -103,7 +103,8 @@ Unit readUnit(std::string_view Bytes) {
 
 std::string unitWith(const Unit &U, const Changes &Changed) {
   if (U.IsCubin)
-    return std::string(Changed.at(0).at(0));
+    return std::string(Changed.at(0).at(0))
+        .append(U.Bytes.substr(ElfFile(U.Bytes).End));
   // Nothing has to move in a linked file if each keeps its size.
   const bool IsLinked = U.Host && U.Host->Header.e_type != ET_REL;
   std::map<uint32_t, Splice> Sections;
@@ -203,9 +204,9 @@ bool Container::hasPtx() const { return File->HasPtx; }
 std::string Container::cubin(size_t Index) const {
   const Contents::Place &P = File->Places.at(Index);
   const Unit &U = File->Units[P.Unit];
-  if (U.IsCubin)
-    return std::string(U.Bytes);
-  std::string Bytes = U.FatBinaries[P.FatBinary].contentOf(P.Image);
+  std::string Bytes = U.IsCubin ? std::string(U.Bytes)
+                                : U.FatBinaries[P.FatBinary].contentOf(P.Image);
+  // As cuobjdump does, leave out what follows the last table.
   Bytes.resize(openCubin(Bytes).End);
   return Bytes;
 }

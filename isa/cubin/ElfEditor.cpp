@@ -125,7 +125,6 @@ void moveSegment(Elf64_Phdr &S, std::span<Piece *> Filled) {
 /// A cubin's writable segment ends with its sections that have no bytes. The
 /// .nv.merc sections are a second copy, and in no segment.
 uint64_t endOfMemory(const auto &File, uint64_t End) {
-  constexpr uint64_t MercuryFlag = 0x10000000;
   for (const auto &S : File.Sections)
     if (!hasBytes(File.Header, S.Header) &&
         (S.Header.sh_flags & (SHF_ALLOC | MercuryFlag)) == SHF_ALLOC)
@@ -234,6 +233,7 @@ std::string ElfEditor::write() const {
 
   // Nothing may come in front of the header.
   std::vector<Piece *> Sorted;
+  Sorted.reserve(Pieces.size());
   for (Piece &P : Pieces)
     Sorted.push_back(&P);
   std::ranges::sort(Sorted, {}, [&](const Piece *P) {

@@ -6,6 +6,9 @@
 
 namespace cf::cubin {
 
+/// Marks the .nv.merc sections, a second copy of the code from sm_100 on.
+inline constexpr uint64_t MercuryFlag = 0x10000000;
+
 class ElfEditor {
 public:
   struct Section {
@@ -38,7 +41,9 @@ public:
   }
 
   /// Returns the index of a new last section, which is in no segment. Throws
-  /// FormatError if the file has no table of names.
+  /// FormatError if the file has no table of names. In a relocatable cubin for
+  /// sm_100 or newer, nvlink crashes unless it has MercuryFlag, as the sections
+  /// in front of it do.
   uint32_t add(std::string Name, llvm::ELF::Elf64_Shdr Header,
                std::string Bytes);
 
