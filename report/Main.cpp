@@ -1,5 +1,5 @@
 // The command line of `counterflow`. It exits with 0 when done, 1 when a diff
-// exceeded its limit, and 2 on an error.
+// exceeded its limit or a cubin failed its check, and 2 on an error.
 
 #include "report/commands/Commands.h"
 #include "report/commands/Metrics.h"
@@ -41,6 +41,7 @@ public:
     addMerge();
     addClean();
     addSass();
+    addCubin();
     add("doctor", "Check the installation, and say what to mend", runDoctor);
   }
 
@@ -50,10 +51,12 @@ public:
     } catch (const CLI::Success &Request) {
       return App.exit(Request);
     } catch (const CLI::ParseError &Why) {
-      const auto Commands = App.get_subcommands();
+      std::string Words;
+      for (auto Level = App.get_subcommands(); !Level.empty();
+           Level = Level[0]->get_subcommands())
+        Words += Level[0]->get_name() + " ";
       throw Error(
-          fmt::format("{}; see counterflow {}--help", Why.what(),
-                      Commands.empty() ? "" : Commands[0]->get_name() + " "));
+          fmt::format("{}; see counterflow {}--help", Why.what(), Words));
     }
     if (App.get_subcommands().empty()) {
       std::fputs(App.help().c_str(), stderr);
@@ -64,10 +67,15 @@ public:
   }
 
 private:
-  CLI::App &
-  add(const char *Name, const char *Summary,
-      const std::function<void(const CommandOptions &, Output &)> &Run) {
-    return *App.add_subcommand(Name, Summary)->callback([this, Run] {
+  using Runner = std::function<void(const CommandOptions &, Output &)>;
+
+  CLI::App &add(const char *Name, const char *Summary, const Runner &Run) {
+    return addTo(App, Name, Summary, Run);
+  }
+
+  CLI::App &addTo(CLI::App &Parent, const char *Name, const char *Summary,
+                  const Runner &Run) {
+    return *Parent.add_subcommand(Name, Summary)->callback([this, Run] {
       Given.Print.Form = Given.FormatName == "csv"    ? Format::Csv
                          : Given.FormatName == "json" ? Format::Json
                                                       : Format::Text;
@@ -143,6 +151,50 @@ private:
     addTableOptions(Command);
     addKernelSelection(Command);
     addSourceRoots(Command);
+  }
+
+  void addCubin() {
+    CLI::App &Cubin =
+        *App.add_subcommand(
+                "cubin",
+                "Take machine code out of a file, and put it back edited")
+             ->require_subcommand(1);
+    Cubin.footer("FILE is a cubin, fat binary, object, library or program.");
+    CLI::App &List = addTo(
+        Cubin, "list", "List its cubins, kernels and symbols", runCubinList);
+    CLI::App &Extract = addTo(
+        Cubin, "extract", "Write its machine code as text", runCubinExtract);
+    CLI::App &Insert =
+        addTo(Cubin, "insert", "Assemble a text into a copy of the file",
+              runCubinInsert);
+    CLI::App &Check =
+        addTo(Cubin, "check",
+              "List the instructions whose text does not give their bits",
+              [this](auto &Options, Output &To) {
+                Status = runCubinCheck(Options, To) ? Done : LimitPassed;
+              });
+    Insert.add_option("TEXT", Given.Text, "As extract wrote it, and edited")
+        ->required();
+    for (CLI::App *Command : {&List, &Extract, &Insert, &Check}) {
+      Command
+          ->add_option("FILE", Given.Program, "The file with the machine code")
+          ->required();
+      Command->add_option("--arch", Given.Architecture, "Only this one: sm_90");
+      addKernelSelection(*Command);
+    }
+    addTableOptions(List);
+    Extract.add_option("-o,--output", Given.Target,
+                       "The text to write; standard output unless given");
+    Extract
+        .add_option("--profile", Given.ProfileFolder,
+                    "Add this output folder's counts and stalls")
+        ->type_name("DIR");
+    addSourceRoots(Extract);
+    Insert.add_option("-o,--output", Given.Target, "The copy to write")
+        ->required();
+    for (CLI::App *Command : {&Insert, &Check})
+      Command->add_flag("--bank-conflicts", Given.BankConflicts,
+                        "List the register bank conflicts");
   }
 
   void addReport() {

@@ -6,6 +6,8 @@
 # for each layer: Archive, HostFile and FatBinary, whose images ImageCompression
 # packs. LoadedSpace finds room in a linked file, and Splice follows what moves.
 # ElfFile reads the headers of an ELF file, and ElfEditor changes its sections.
+# CubinEditor adds a cubin's functions and their Attributes, and Moves makes its
+# tables follow edited code.
 #
 # There are two targets. cf_cubin is linked into users' programs and into the plugin,
 # so it takes only the header-only types of LLVM's ELF reader: ELFFile, with the
@@ -23,7 +25,9 @@ cf_add_library(cf_cubin_tools
   USES cf_cubin
   SOURCES
     Archive.cpp
+    Attributes.cpp
     Container.cpp
+    CubinEditor.cpp
     ElfEditor.cpp
     ElfFile.cpp
     FatBinary.cpp
@@ -31,7 +35,9 @@ cf_add_library(cf_cubin_tools
     HostObjects.cpp
     ImageCompression.cpp
     LineTable.cpp
-    LoadedSpace.cpp)
+    LoadedSpace.cpp
+    MovedLines.cpp
+    Moves.cpp)
 find_path(COUNTERFLOW_LZ4_INCLUDE_DIR lz4hc.h REQUIRED)
 find_library(COUNTERFLOW_LZ4_ARCHIVE liblz4.a REQUIRED)
 target_include_directories(cf_cubin_tools SYSTEM

@@ -41,9 +41,7 @@ public:
   }
 
   /// Returns the index of a new last section, which is in no segment. Throws
-  /// FormatError if the file has no table of names. In a relocatable cubin for
-  /// sm_100 or newer, nvlink crashes unless it has MercuryFlag, as the sections
-  /// in front of it do.
+  /// FormatError if the file has no table of names.
   uint32_t add(std::string Name, llvm::ELF::Elf64_Shdr Header,
                std::string Bytes);
 

@@ -17,11 +17,11 @@ uint64_t addressOf(uint64_t Section, uint64_t Offset) {
 }
 
 /// LLVM knows none of CUDA's kinds of relocation.
-std::string relocatedTable(const Cubin &File) {
+std::string relocatedTable(const Cubin &File, std::string_view Name) {
   constexpr std::string_view SetAddress("\0\x09\x02", 3);
-  const std::string_view Stored = File.section(LineTable::SectionName);
+  const std::string_view Stored = File.section(Name);
   std::string Table(Stored);
-  for (const Cubin::Relocation &R : File.relocations(LineTable::SectionName)) {
+  for (const Cubin::Relocation &R : File.relocations(Name)) {
     if (R.Offset > Stored.size() || Stored.size() - R.Offset < sizeof(uint64_t))
       throw FormatError("a line table is cut off");
     const Cubin::Symbol &Base = File.symbols()[R.Symbol];
@@ -52,10 +52,24 @@ textsOf(const Cubin &File, const llvm::DWARFDebugLine::Prologue &Header) {
   return Texts;
 }
 
+std::vector<std::string_view>
+pathsOf(const llvm::DWARFDebugLine::Prologue &Header,
+        std::set<std::string> &Storage) {
+  std::vector<std::string_view> Paths = {""};
+  for (uint64_t Index = 1; Index <= Header.FileNames.size(); ++Index) {
+    std::string Path;
+    Header.getFileNameByIndex(
+        Index, "",
+        llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath, Path);
+    Paths.emplace_back(*Storage.insert(Path).first);
+  }
+  return Paths;
+}
+
 } // namespace
 
-LineTable::LineTable(const Cubin &File) {
-  const std::string Bytes = relocatedTable(File);
+LineTable::LineTable(const Cubin &File, std::string_view Name) {
+  const std::string Bytes = relocatedTable(File, Name);
   llvm::DWARFDataExtractor Data(Bytes, /*IsLittleEndian=*/true,
                                 sizeof(uint64_t));
   const llvm::DWARFContext Context(std::make_unique<NoDebugSections>());
@@ -71,7 +85,9 @@ LineTable::LineTable(const Cubin &File) {
       Damage = "it is cut off";
     if (Damage)
       throw FormatError("a line table cannot be read: " + *Damage);
-    const std::vector<std::string_view> Texts = textsOf(File, Unit.Prologue);
+    const std::vector<std::string_view> Texts =
+        Name == SectionName ? textsOf(File, Unit.Prologue)
+                            : pathsOf(Unit.Prologue, *Paths);
     for (const llvm::DWARFDebugLine::Row &Row : Unit.Rows)
       if (Row.EndSequence)
         Lines.try_emplace(Row.Address.Address);
@@ -85,12 +101,12 @@ LineTable::LineTable(const Cubin &File) {
       Lines.try_emplace(addressOf(S.Section, S.Offset));
 }
 
-LineTable::PtxLine LineTable::lineAt(uint32_t Section, uint64_t Offset) const {
+LineTable::FileLine LineTable::lineAt(uint32_t Section, uint64_t Offset) const {
   const auto After = Lines.upper_bound(addressOf(Section, Offset));
   if (After == Lines.begin())
     return {};
   const auto &[Start, Line] = *std::prev(After);
-  return Start >> SectionShift == Section ? Line : PtxLine();
+  return Start >> SectionShift == Section ? Line : FileLine();
 }
 
 } // namespace cf::cubin

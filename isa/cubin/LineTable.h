@@ -1,11 +1,15 @@
 // `ptxas -lineinfo` puts the PTX's text into the cubin, with a DWARF line table
 // that points into it. That needs no directive in the PTX and changes no code.
+// A second table leads to the source, if the PTX has lines.
 
 #pragma once
 
 #include "isa/cubin/Cubin.h"
 
 #include <map>
+#include <memory>
+#include <set>
+#include <string>
 
 namespace cf::cubin {
 
@@ -14,9 +18,11 @@ class LineTable {
 public:
   static constexpr std::string_view SectionName = ".nv_debug_line_sass";
 
-  struct PtxLine {
-    /// All the PTX of a file, with a NUL for each line end. It is empty where
-    /// no line applies.
+  static constexpr std::string_view SourceSectionName = ".debug_line";
+
+  struct FileLine {
+    /// All the PTX of a file, with a NUL for each line end, or the path of a
+    /// source file. It is empty where no line applies.
     std::string_view Text;
     /// From 1.
     uint32_t Number = 0;
@@ -24,14 +30,17 @@ public:
 
   LineTable() = default;
   /// A cubin without a table gives an empty one. Throws FormatError.
-  explicit LineTable(const Cubin &File);
+  explicit LineTable(const Cubin &File, std::string_view Name = SectionName);
 
   /// Section is an index into Cubin::sections.
-  [[nodiscard]] PtxLine lineAt(uint32_t Section, uint64_t Offset) const;
+  [[nodiscard]] FileLine lineAt(uint32_t Section, uint64_t Offset) const;
 
 private:
   /// By section and offset, as one number. Each holds until the next.
-  std::map<uint64_t, PtxLine> Lines;
+  std::map<uint64_t, FileLine> Lines;
+  /// Copies of the table share them.
+  std::shared_ptr<std::set<std::string>> Paths =
+      std::make_shared<std::set<std::string>>();
 };
 
 } // namespace cf::cubin

@@ -64,8 +64,8 @@ Control Control::parse(std::string_view Text) {
   C.Yields = Parts[3] == "Y";
   const auto Stall = parseCount(Parts[4].substr(1));
   if (!Stall || *Stall > LongestStall)
-    throw Error(fmt::format("a stall is 0 to 15 cycles, not '{}'",
-                            Parts[4].substr(1)));
+    throw Error(
+        fmt::format("a stall is 0 to 15 cycles, not '{}'", Parts[4].substr(1)));
   C.Stall = *Stall;
   if (!C.Yields && (C.Stall == 0 || C.Stall > LongestStallWithoutYield))
     throw Error(fmt::format("a stall of {} cycles needs a Y", C.Stall));
@@ -78,7 +78,8 @@ void Control::writeTo(Word &W) const {
   W.setField(WriteBit, 3, WriteBarrier.value_or(NoBarrier));
   W.setField(ReadBit, 3, ReadBarrier.value_or(NoBarrier));
   W.setField(WaitsBit, Barriers, Waits);
-  W.setField(FirstReuseBit, ReuseBits, W.field(FirstReuseBit, ReuseBits) | Group);
+  W.setField(FirstReuseBit, ReuseBits,
+             W.field(FirstReuseBit, ReuseBits) | Group);
 }
 
 std::string Control::text() const {
@@ -91,7 +92,7 @@ std::string Control::text() const {
       Waited[Barrier] = Digit(Barrier);
   return fmt::format("[B{}:R{}:W{}:{}:S{:02}{}]", Waited, Digit(ReadBarrier),
                      Digit(WriteBarrier), Yields ? 'Y' : '-', Stall,
- Group == 0 ? "" : fmt::format(":G{}", Group));
+                     Group == 0 ? "" : fmt::format(":G{}", Group));
 }
 
 uint8_t Control::raised() const {

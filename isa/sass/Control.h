@@ -26,8 +26,8 @@ struct Control {
   /// It is issued once these barriers are down.
   uint8_t Waits = 0;
   /// Up until it has read its operands, and until it has written its results.
-  std::optional<uint8_t> ReadBarrier;
-  std::optional<uint8_t> WriteBarrier;
+  std::optional<uint8_t> ReadBarrier = {};
+  std::optional<uint8_t> WriteBarrier = {};
   /// The scheduler prefers another warp next.
   bool Yields = false;
   /// The cycles until the warp's next instruction.

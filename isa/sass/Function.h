@@ -10,13 +10,13 @@ namespace cf::sass {
 
 struct Line {
   /// Those that name its place.
-  std::vector<std::string> Labels;
+  std::vector<std::string> Labels = {};
   /// It has no opcode if Raw is no instruction that nvdisasm knows.
-  Instruction Text;
+  Instruction Text = {};
   /// Nothing if it is yet to be chosen.
-  std::optional<Control> Field;
+  std::optional<Control> Field = {};
   /// The bits, where the text cannot give them.
-  std::optional<Word> Raw;
+  std::optional<Word> Raw = {};
   /// In the file that it was read from, or 0.
   uint32_t Number = 0;
 };

@@ -13,10 +13,10 @@ namespace cf::sass {
 std::string registerName(Atom::Kind Is, int64_t Number) {
   assert(Is < std::size(RegisterPrefixes));
   const Atom Named{.Is = Is, .Value = Number};
-  return std::string(RegisterPrefixes[Is]) +
-         (!Named.isConstantRegister() ? fmt::to_string(Number)
-          : Named.isPredicate()       ? "T"
-                                      : "Z");
+  return std::string(RegisterPrefixes[Is]) + (!Named.isConstantRegister()
+                                                  ? fmt::to_string(Number)
+                                              : Named.isPredicate() ? "T"
+                                                                    : "Z");
 }
 
 std::string escapeName(std::string_view Name) {

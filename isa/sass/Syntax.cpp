@@ -20,8 +20,8 @@ public:
 
   Operand read() {
     if (All.size() > LongestOperand)
-      throw Error(fmt::format("an operand is longer than {} bytes",
-                              LongestOperand));
+      throw Error(
+          fmt::format("an operand is longer than {} bytes", LongestOperand));
     Result.Text = All;
     while (!Rest.empty())
       readPiece();
@@ -145,7 +145,8 @@ private:
              .Length = static_cast<uint16_t>(Word.size())};
       const int64_t End = A.isPredicate() ? Atom::True : Atom::Zero;
       const std::string_view Tail = Word.substr(RegisterPrefixes[Kind].size());
-      if (Kind <= Atom::UniformPredicate && Tail == (A.isPredicate() ? "T" : "Z"))
+      if (Kind <= Atom::UniformPredicate &&
+          Tail == (A.isPredicate() ? "T" : "Z"))
         A.Value = End;
       else if (Tail.empty() || !std::ranges::all_of(Tail, isDigit))
         continue;
@@ -197,7 +198,8 @@ private:
     A.Is = Atom::Decimal;
     if (Rest.empty() || (!isDigit(Rest[0]) && !Rest.starts_with("INF")))
       return false;
-    const auto [End, Failure] = std::from_chars(Rest.begin(), Rest.end(), A.Real);
+    const auto [End, Failure] =
+        std::from_chars(Rest.begin(), Rest.end(), A.Real);
     // `2D` is a name.
     if (End != Rest.end() && isWordCharacter(*End))
       return false;
@@ -275,7 +277,8 @@ size_t operandLength(std::string_view Text) {
   int Depth = 0;
   for (size_t At = 0; At < Text.size(); ++At) {
     const char C = Text[At];
-    Depth += (C == '[' || C == '(' || C == '{') - (C == ']' || C == ')' || C == '}');
+    Depth +=
+        (C == '[' || C == '(' || C == '{') - (C == ']' || C == ')' || C == '}');
     const bool JoinsBrackets =
         At != 0 && Text[At - 1] == ']' && Text.substr(At).starts_with(" [");
     if (Depth <= 0 && (C == ',' || (isBlank(C) && !JoinsBrackets)))
@@ -326,7 +329,8 @@ Operand parseOperand(std::string_view Text) {
 Instruction parseInstruction(std::string_view Text) {
   Instruction I;
   if (const size_t End = Text.find(';'); End != std::string_view::npos) {
-    if (const std::string_view After = trim(Text.substr(End + 1)); !After.empty())
+    if (const std::string_view After = trim(Text.substr(End + 1));
+        !After.empty())
       I.Descriptor = parseDescriptor(After);
     Text = Text.substr(0, End);
   }
@@ -339,7 +343,8 @@ Instruction parseInstruction(std::string_view Text) {
     I.Guard = parseOperand(takeWord(Text).substr(1));
     if ((I.Guard->Pattern != "P" && I.Guard->Pattern != "UP") ||
         !I.Guard->isPredicate() || (I.Guard->Flags & ~(1 << Operand::Not)) != 0)
-      throw Error(fmt::format("a guard is a predicate, not '{}'", I.Guard->Text));
+      throw Error(
+          fmt::format("a guard is a predicate, not '{}'", I.Guard->Text));
   }
   I.Opcode = takeWord(Text);
   if (I.Opcode.empty())

@@ -1,15 +1,20 @@
 # The commands of `counterflow`, which Commands.h declares. Each takes its options
 # from Main.cpp, loads the profiles that it needs and prints to an Output.
 # `run` starts the user's program and joins its runs; `merge` and `clean` work on
-# the files themselves. All failures are thrown as cf::Error.
+# the files themselves, and `cubin` on machine code. All failures are thrown as cf::Error.
 
 cf_add_library(cf_report_commands
-  USES cf_report_views cf_report_export cf_report_page
+  USES cf_report_views cf_report_export cf_report_page cf_rewrite_cubin
   SOURCES
     Annotate.cpp
     Clean.cpp
     Closures.cpp
     Comparison.cpp
+    CubinComments.cpp
+    CubinExtract.cpp
+    CubinFiles.cpp
+    CubinInsert.cpp
+    CubinList.cpp
     Diff.cpp
     Doctor.cpp
     Export.cpp

@@ -40,6 +40,11 @@ struct CommandOptions {
   /// The gate judges the counted launches, whatever else may have run.
   bool AllowUnseen = false;
   uint32_t KeptRuns = 0;
+  /// The edited machine code for `cubin insert`.
+  std::string Text;
+  /// The output folder whose figures `cubin extract` adds; empty for none.
+  std::string ProfileFolder;
+  bool BankConflicts = false;
 };
 
 /// If empty, Collect and Target come from CF_COLLECT and CF_OUTPUT. If the
@@ -61,6 +66,14 @@ void writeAnnotated(const Profile &P, const CommandOptions &Options,
 
 /// Lists a program's machine code.
 void runSass(const CommandOptions &Options, Output &Out);
+
+void runCubinList(const CommandOptions &Options, Output &Out);
+void runCubinExtract(const CommandOptions &Options, Output &Out);
+/// Prints each error and warning with its line. With an error, it writes
+/// nothing.
+void runCubinInsert(const CommandOptions &Options, Output &Out);
+/// Returns whether every instruction assembles to its own bits.
+bool runCubinCheck(const CommandOptions &Options, Output &Out);
 
 /// Prints machine code with its source lines between, and any figures beside.
 void writeMachineListing(const KernelList &Kernels, Output &Out);

@@ -17,8 +17,6 @@
 #include "support/Formatting.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <set>
 #include <utility>
 
 namespace cf::report {
@@ -104,7 +102,7 @@ void addKernels(const std::shared_ptr<CubinFile> &File, const Selection &Wanted,
       UnitOf.emplace(F.Name, Unit.get());
   }
   for (const cubin::Cubin::Symbol &S : Elf.symbols()) {
-    if (!Elf.ownsSection(S) || S.Name.find("__cf_") != std::string_view::npos)
+    if (!Elf.ownsSection(S) || isOurs(S.Name))
       continue;
     auto K = std::make_unique<KernelProfile>();
     K->Symbol = S.Name;
@@ -120,27 +118,11 @@ void addKernels(const std::shared_ptr<CubinFile> &File, const Selection &Wanted,
 Profile loadProgram(const CommandOptions &Options) {
   const Selection Wanted(Options.Load);
   Profile P;
-  std::set<std::string> Architectures;
-  bool HasArchitecture = false;
-  for (const auto &File : cubinsIn(Options.Program)) {
-    const std::string Number = fmt::to_string(File->elf().architecture());
-    Architectures.insert("sm_" + Number);
-    std::string_view Given = Options.Architecture;
-    Given.remove_prefix(Given.starts_with("sm_") ? 3 : 0);
-    Given.remove_suffix(Given.ends_with('a') || Given.ends_with('f') ? 1 : 0);
-    if (!Options.Architecture.empty() && Given != Number)
-      continue;
-    HasArchitecture = true;
-    addKernels(File, Wanted, P);
-  }
-  if (Architectures.empty())
-    throw Error(Options.Program +
-                " holds only PTX; build it for a real architecture, "
-                "such as -arch=sm_90");
-  if (!HasArchitecture)
-    throw Error(fmt::format("{} has no code for {}, only for {}",
-                            Options.Program, Options.Architecture,
-                            fmt::join(Architectures, ", ")));
+  withFile(Options.Program, [&](const cubin::Container &File) {
+    for (const size_t Index :
+         selectCubins(File, Options.Program, Options.Architecture))
+      addKernels(std::make_shared<CubinFile>(File.cubin(Index)), Wanted, P);
+  });
   if (P.Kernels.empty())
     throw Error(Options.Program + " has no kernel" +
                 (Wanted.hasAllKernels() ? "" : " that matches --kernel"));
@@ -200,11 +182,7 @@ void runSass(const CommandOptions &Options, Output &Out) {
   }
   const Table T = Options.View.empty() ? instructionTable(P.Kernels)
                                        : opcodeTable(P.Kernels);
-  if (Options.Print.Form != Format::Json)
-    return Options.Print.writeTextOrCsv(Out, T);
-  JsonWriter Json(Out);
-  Json.object([&] { writeJson(Json.key("rows"), T, Options.Print.limit()); });
-  Out << "\n";
+  Options.Print.writeAlone(Out, T);
 }
 
 } // namespace cf::report

@@ -10,7 +10,7 @@ cf_add_library(cf_report_machine
     MachineCode.cpp
     SassLines.cpp)
 
-# Where to look for nvdisasm and cuobjdump if they are not on the PATH. The
-# second is where quickstart puts them for a toolkit that lacks them.
+# Where to look for nvdisasm if it is not on the PATH. The
+# second is where quickstart puts it for a toolkit that lacks it.
 set_source_files_properties(CudaTools.cpp PROPERTIES COMPILE_DEFINITIONS
   "COUNTERFLOW_CUDA_ROOT=\"${COUNTERFLOW_CUDA_ROOT}\";COUNTERFLOW_CUDA_TOOLS=\"${PROJECT_SOURCE_DIR}/.toolchain/cuda-tools/bin\"")

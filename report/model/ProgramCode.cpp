@@ -1,12 +1,13 @@
 #include "report/model/ProgramCode.h"
 
 #include "abi/Abi.h"
-#include "isa/cubin/Container.h"
 #include "profile/format/ListingCodec.h"
 #include "support/Descriptor.h"
 
 #include <algorithm>
 #include <cstring>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fstream>
 #include <set>
 
@@ -26,25 +27,50 @@ void sortForDevice(std::vector<std::shared_ptr<CubinFile>> &Cubins,
 
 } // namespace
 
-std::vector<std::shared_ptr<CubinFile>> cubinsIn(const std::string &Program) {
+void withFile(const std::string &Program,
+              const std::function<void(const cubin::Container &)> &Use) {
   std::ifstream In(Program, std::ios::binary);
   if (!In || In.ignore().bad())
     throwFileError("read", Program);
   if (In.gcount() == 0)
     throw Error(Program + " is empty");
   try {
-    const cubin::Container File = cubin::Container::read(Program);
-    std::vector<std::shared_ptr<CubinFile>> Cubins;
-    Cubins.reserve(File.cubins().size());
-    for (size_t Index = 0; Index < File.cubins().size(); ++Index)
-      Cubins.push_back(std::make_shared<CubinFile>(File.cubin(Index)));
-    return Cubins;
+    Use(cubin::Container::read(Program));
   } catch (const cubin::NoGpuCode &) {
     throw Error(Program + " holds no machine code for a GPU: it was built "
                           "with --cf-cpu, or is no CUDA program");
   } catch (const FormatError &Why) {
     throw FormatError(Program + ": " + Why.what());
   }
+}
+
+std::string architectureOf(const cubin::Container::Entry &E) {
+  return fmt::format("sm_{}{}", E.Architecture,
+                     std::string(E.Suffix ? 1 : 0, E.Suffix));
+}
+
+std::vector<size_t> selectCubins(const cubin::Container &File,
+                                 const std::string &Program,
+                                 const std::string &Architecture) {
+  std::string_view Given = Architecture;
+  Given.remove_prefix(Given.starts_with("sm_") ? 3 : 0);
+  Given.remove_suffix(Given.ends_with('a') || Given.ends_with('f') ? 1 : 0);
+  std::set<std::string> Held;
+  std::vector<size_t> Selected;
+  for (size_t Index = 0; Index < File.cubins().size(); ++Index) {
+    const std::string Number =
+        fmt::to_string(File.cubins()[Index].Architecture);
+    Held.insert("sm_" + Number);
+    if (Architecture.empty() || Given == Number)
+      Selected.push_back(Index);
+  }
+  if (Held.empty())
+    throw Error(Program + " holds only PTX; build it for a real architecture, "
+                          "such as -arch=sm_90");
+  if (Selected.empty())
+    throw Error(fmt::format("{} has no code for {}, only for {}", Program,
+                            Architecture, fmt::join(Held, ", ")));
+  return Selected;
 }
 
 std::vector<std::shared_ptr<const profile::Listing>>
@@ -63,7 +89,11 @@ listingsIn(const cubin::Cubin &File) {
 }
 
 bool attachMachineCode(Profile &P, const std::string &Program) {
-  std::vector<std::shared_ptr<CubinFile>> Cubins = cubinsIn(Program);
+  std::vector<std::shared_ptr<CubinFile>> Cubins;
+  withFile(Program, [&](const cubin::Container &File) {
+    for (size_t Index = 0; Index < File.cubins().size(); ++Index)
+      Cubins.push_back(std::make_shared<CubinFile>(File.cubin(Index)));
+  });
   sortForDevice(Cubins, P);
   bool HasAny = false;
   for (const auto &File : Cubins) {

@@ -2,12 +2,29 @@
 
 #pragma once
 
+#include "isa/cubin/Container.h"
 #include "report/model/Profile.h"
 
 namespace cf::report {
 
-/// Takes a program, library, object file or cubin. Throws Error.
-std::vector<std::shared_ptr<CubinFile>> cubinsIn(const std::string &Program);
+/// Opens a program, library, object file, fat binary or cubin. Throws Error,
+/// and puts the file's name before a FormatError, also one of Use.
+void withFile(const std::string &Program,
+              const std::function<void(const cubin::Container &)> &Use);
+
+/// `sm_90a`
+std::string architectureOf(const cubin::Container::Entry &E);
+
+/// The indices of the cubins for --arch, or of all. Throws Error if there is
+/// none.
+std::vector<size_t> selectCubins(const cubin::Container &File,
+                                 const std::string &Program,
+                                 const std::string &Architecture);
+
+/// Whether clang_cf++ added the symbol, as it does twins.
+inline bool isOurs(std::string_view Symbol) {
+  return Symbol.find("__cf_") != std::string_view::npos;
+}
 
 /// A cubin has listings only if clang_cf++ built it.
 std::vector<std::shared_ptr<const profile::Listing>>

@@ -15,7 +15,11 @@ public:
   explicit Selection(const LoadOptions &Options);
 
   [[nodiscard]] bool hasKernel(const KernelProfile &K) const {
-    return !Kernels || Kernels->isFoundIn(K.Name);
+    return hasName(K.Name);
+  }
+  /// Takes a demangled name.
+  [[nodiscard]] bool hasName(const std::string &Name) const {
+    return !Kernels || Kernels->isFoundIn(Name);
   }
   [[nodiscard]] bool hasLaunch(uint64_t Number) const {
     return !Launches || Launches->contains(Number);

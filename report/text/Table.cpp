@@ -188,6 +188,14 @@ void TableOptions::writeTextOrCsv(Output &Out, const Table &T) const {
         << " more; --top 0 shows all\n";
 }
 
+void TableOptions::writeAlone(Output &Out, const Table &T) const {
+  if (Form != Format::Json)
+    return writeTextOrCsv(Out, T);
+  JsonWriter Json(Out);
+  Json.object([&] { writeJson(Json.key("rows"), T, limit()); });
+  Out << "\n";
+}
+
 void writeJson(JsonWriter &Json, const Table &T, size_t Limit) {
   const auto WriteValue = [&]<typename V>(const V &Value) {
     if constexpr (std::is_same_v<V, std::monostate>)

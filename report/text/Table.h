@@ -102,6 +102,8 @@ struct TableOptions {
   [[nodiscard]] size_t limit() const;
   /// In text, also says how many rows were left out.
   void writeTextOrCsv(Output &Out, const Table &T) const;
+  /// In any form, for a command that prints nothing else.
+  void writeAlone(Output &Out, const Table &T) const;
 };
 
 /// Writes the first Limit rows, without the columns that are empty in them.

@@ -19,8 +19,7 @@ struct FunctionCode {
 
   [[nodiscard]] bool isInTwin() const { return Owner.starts_with("__cf_"); }
   [[nodiscard]] bool yields() const {
-    return std::ranges::any_of(sass::decode(Bytes),
-                               &sass::Word::isYield);
+    return std::ranges::any_of(sass::decode(Bytes), &sass::Word::isYield);
   }
 };
 
@@ -54,8 +53,7 @@ void removeYields(std::span<sass::Word> Rest, bool OnlyMarked) {
   while (!Rest.empty()) {
     const auto End = std::ranges::find_if(Rest, &sass::Word::endsBlock);
     if (const std::span Run(Rest.begin(), End);
-        !OnlyMarked ||
-        std::ranges::any_of(Run, &sass::Word::isEmptyEvent))
+        !OnlyMarked || std::ranges::any_of(Run, &sass::Word::isEmptyEvent))
       for (sass::Word &I : Run)
         if (I.isYield())
           I.makeNop();

@@ -8,5 +8,9 @@ cf_add_library(cf_sass_analysis
   SOURCES
     Effects.cpp
     FlowGraph.cpp
+    Hazards.cpp
     Liveness.cpp
+    Reuse.cpp
+    Scheduler.cpp
+    Timing.cpp
     Widths.cpp)

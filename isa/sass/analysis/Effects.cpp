@@ -41,7 +41,8 @@ size_t resultCount(const Instruction &I) {
 } // namespace
 
 Atom::Kind RegisterId::kind(unsigned Id) {
-  return static_cast<Atom::Kind>(std::ranges::upper_bound(Starts, Id) - Starts - 1);
+  return static_cast<Atom::Kind>(std::ranges::upper_bound(Starts, Id) - Starts -
+                                 1);
 }
 
 std::string RegisterId::name(unsigned Id) {
@@ -74,7 +75,8 @@ Effects::Effects(const Instruction &I) {
       for (int64_t Number = 0; Number < Atom::True; ++Number)
         if (!Mask.isNumber() || Mask.Atoms[0].Value >> Number & 1)
           Add(To,
-              {.Is = O.Pattern == "PR" ? Atom::Predicate : Atom::UniformPredicate,
+              {.Is =
+                   O.Pattern == "PR" ? Atom::Predicate : Atom::UniformPredicate,
                .Value = Number},
               {}, Index);
     }
@@ -100,12 +102,14 @@ void checkRegisters(const Instruction &I) {
         continue;
       const unsigned Step = A.Count == 2 ? 2 : 4;
       if (A.First % Step != 0)
-        throw Error(fmt::format("{} stands for {} registers here, so its number "
-                                "must be a multiple of {}",
-                                RegisterId::name(A.First), A.Count, Step));
+        throw Error(
+            fmt::format("{} stands for {} registers here, so its number "
+                        "must be a multiple of {}",
+                        RegisterId::name(A.First), A.Count, Step));
       if (A.First % 256 + A.Count > Atom::Zero)
-        throw Error(fmt::format("{} is out of range: it stands for {} registers here",
-                                RegisterId::name(A.First), A.Count));
+        throw Error(
+            fmt::format("{} is out of range: it stands for {} registers here",
+                        RegisterId::name(A.First), A.Count));
     }
 }
 

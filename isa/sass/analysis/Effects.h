@@ -13,7 +13,9 @@ struct RegisterId {
   static constexpr unsigned Starts[] = {0, 256, 512, 520, 528, 544};
   static constexpr unsigned Count = Starts[Atom::Convergence + 1];
 
-  static unsigned of(Atom::Kind Is, unsigned Number) { return Starts[Is] + Number; }
+  static unsigned of(Atom::Kind Is, unsigned Number) {
+    return Starts[Is] + Number;
+  }
   static Atom::Kind kind(unsigned Id);
   static std::string name(unsigned Id);
 };

@@ -45,7 +45,8 @@ FlowGraph::FlowGraph(const Function &F) {
       Blocks.push_back({Index});
     Blocks.back().End = Index + 1;
     BlockOf.push_back(Blocks.size() - 1);
-    if (Index == 0 || std::ranges::any_of(L.Labels, [](const std::string &Name) {
+    if (Index == 0 ||
+        std::ranges::any_of(L.Labels, [](const std::string &Name) {
           return Name.starts_with('$');
         }))
       Routines.push_back(BlockOf.back());
@@ -60,7 +61,8 @@ FlowGraph::FlowGraph(const Function &F) {
     std::vector<uint32_t> &Next = Blocks[Index].Successors;
     const Instruction &I = F.Lines[Blocks[Index].End - 1].Text;
     std::vector<std::string> Names = I.Targets;
-    const bool HasRegister = !I.Operands.empty() && I.Operands[0].is(Atom::Register);
+    const bool HasRegister =
+        !I.Operands.empty() && I.Operands[0].is(Atom::Register);
     if (isLocalCall(I) && HasRegister)
       Next.assign(Routines.begin() + 1, Routines.end());
     else if ((I.is("BRA") || isLocalCall(I)) && !I.Operands.empty() &&

@@ -14,7 +14,8 @@ constexpr std::string_view Types =
 
 /// Up to Most, as far as the register's alignment allows.
 Width atMost(const Atom &A, unsigned Most) {
-  return {A.Value % 2 != 0 ? 1 : std::min(Most, A.Value % 4 != 0 ? 2U : Most), false};
+  return {A.Value % 2 != 0 ? 1 : std::min(Most, A.Value % 4 != 0 ? 2U : Most),
+          false};
 }
 
 unsigned dataWidth(const Instruction &I) {
@@ -34,7 +35,7 @@ Width addressWidth(const Instruction &I, size_t Index, size_t Part) {
       return I.mnemonic().ends_with("GMMA") ? Width{4, Index == 1} : Width{2};
     if (Pattern.starts_with("desc") || Pattern.starts_with("cx"))
       return {2};
-    if (I.is("UTMACCTL UTCBAR UBLK*"))
+    if (I.is("UTMACCTL UTCBAR UBLK*") || (I.is("UTMA*") && Index != 0))
       return atMost(A, 2);
     if (I.is("UTMA*"))
       return atMost(A, 8);
@@ -54,7 +55,8 @@ unsigned conversionWidth(const Instruction &I, bool IsResult) {
   std::erase_if(Named, [](std::string_view M) { return !isAmong(M, Types); });
   bool IsWide = false;
   if (I.is("F2F"))
-    IsWide = !Named.empty() && (IsResult ? Named.front() : Named.back()) == "F64";
+    IsWide =
+        !Named.empty() && (IsResult ? Named.front() : Named.back()) == "F64";
   else if (I.is("FRND"))
     IsWide = I.has("F64");
   else
@@ -69,19 +71,20 @@ unsigned matrixWidth(const Instruction &I, MatrixShape S, size_t Position) {
   const unsigned SumBits = I.is("DMMA") ? 64 : HasHalves ? 16 : 32;
   if (I.mnemonic().ends_with("GMMA")) {
     const bool HasA = I.Operands[1].Atoms.size() == 1;
-    return Position == 1           ? 4
+    return Position == 1          ? 4
            : Position > 2U + HasA ? 1
-                                   : S.M * S.N * SumBits / WarpBits / 4;
+                                  : S.M * S.N * SumBits / WarpBits / 4;
   }
   if (I.has("STEP*"))
     return 2;
-  const unsigned Bits = I.is("DMMA")                    ? 64
-                        : I.is("BMMA")                  ? 1
-                        : I.has("TF32")                 ? 32
-                        : I.is("HMMA")                  ? 16
+  const unsigned Bits = I.is("DMMA")                     ? 64
+                        : I.is("BMMA")                   ? 1
+                        : I.has("TF32")                  ? 32
+                        : I.is("HMMA")                   ? 16
                         : I.is("OMMA") || I.has("S4 U4") ? 4
-                                                        : 8;
-  const unsigned Total = Position == 1   ? S.M * S.K * Bits / (I.has("SP") ? 2 : 1)
+                                                         : 8;
+  const unsigned Total = Position == 1
+                             ? S.M * S.K * Bits / (I.has("SP") ? 2 : 1)
                          : Position == 2 ? S.N * S.K * Bits
                          : Position <= 3 ? S.M * S.N * SumBits
                                          : 0;
@@ -110,7 +113,8 @@ std::optional<MatrixShape> matrixShapeOf(const Instruction &I) {
     // `16816` is 16x8x16.
     if (const size_t Eight = Shape.starts_with("168") ? 2 : 1;
         Parts.size() == 1 && Shape.size() > Eight + 1)
-      Parts = {Shape.substr(0, Eight), Shape.substr(Eight, 1), Shape.substr(Eight + 1)};
+      Parts = {Shape.substr(0, Eight), Shape.substr(Eight, 1),
+               Shape.substr(Eight + 1)};
     std::vector<unsigned> Sizes;
     for (const std::string_view Part : Parts)
       if (const auto Size = parseCount(Part); Size && *Size <= 256)
@@ -130,8 +134,9 @@ Width widthOf(const Instruction &I, size_t Index, size_t Part) {
     return addressWidth(I, Index, Part);
   // Among the operands that are no predicates.
   const size_t Position =
-      Index - std::count_if(I.Operands.data(), &O,
-                            [](const Operand &Other) { return Other.isPredicate(); });
+      Index - std::count_if(I.Operands.data(), &O, [](const Operand &Other) {
+        return Other.isPredicate();
+      });
 
   if (const auto Shape = matrixShapeOf(I))
     return {matrixWidth(I, *Shape, Position)};
@@ -140,11 +145,15 @@ Width widthOf(const Instruction &I, size_t Index, size_t Part) {
   if (I.is("F2F F2I I2F FRND UF2I UI2F"))
     return {conversionWidth(I, Position == 0)};
   if (I.is("IMAD UIMAD IMUL"))
-    return {(Position == 0 && I.has("WIDE")) || (Position == 3 && I.has("WIDE HI")) ? 2U : 1U};
+    return {(Position == 0 && I.has("WIDE")) ||
+                    (Position == 3 && I.has("WIDE HI"))
+                ? 2U
+                : 1U};
   if (I.is("CS2R CS2UR"))
     return {I.has("32") ? 1U : 2U};
   if (I.is("FADD2 FMUL2 FFMA2"))
-    return {Position == 0 || O.Pattern.find("F32x2") != std::string::npos ? 2U : 1U};
+    return {Position == 0 || O.Pattern.find("F32x2") != std::string::npos ? 2U
+                                                                          : 1U};
   if (I.is("TEX TLD TLD4 TXD TXQ TMML"))
     return textureWidth(I, Position, A);
   if (I.is("LDTM STTM"))
@@ -156,10 +165,12 @@ Width widthOf(const Instruction &I, size_t Index, size_t Part) {
                                                                        : 1)};
   if (I.is("SU*") && &O != I.Operands.data() && Position != 1)
     return atMost(A, 2);
+  if (I.is("MOVM"))
+    return {Position == 0 && I.has("U4TO8") ? 2U : 1U};
   if (I.is("SYNCS"))
     return {I.has("64") || (Position == 0 && I.has("ARRIVE")) ? 2U : 1U};
   // Their types describe two operands together, or only the sources.
-  if (I.is("SHF USHF") || (Position == 0 && (I.is("MATCH") || I.has("CAST"))))
+  if (I.is("SHF USHF") || (I.is("MATCH") && Position == 0))
     return {};
   return {dataWidth(I)};
 }

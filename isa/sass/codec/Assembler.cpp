@@ -35,7 +35,8 @@ void Assembler::addForm(std::string Name, Form F) {
 void Assembler::show(Word Bits, const Instruction &Text, uint64_t Offset) try {
   std::ignore = formOf(Text, Offset);
 } catch (const Error &) {
-  const auto [Entry, IsNew] = Shown.try_emplace(Text.form(), Example{Bits, Text});
+  const auto [Entry, IsNew] =
+      Shown.try_emplace(Text.form(), Example{Bits, Text});
   if (!IsNew && writtenAtoms(Text) > writtenAtoms(Entry->second.Text))
     Entry->second = {Bits, Text};
 }
@@ -87,7 +88,8 @@ void Assembler::learn() {
     for (const auto &[Name, F] : Forms)
       Starts.push_back(F.Example);
     Examples.clear();
-    for (auto &[Name, E] : searchForms(Tool, std::exchange(Wanted, {}), Starts)) {
+    for (auto &[Name, E] :
+         searchForms(Tool, std::exchange(Wanted, {}), Starts)) {
       Closest[Name] = E.Text.text();
       if (E.Text.form() == Name)
         Examples.push_back(std::move(E));
@@ -117,6 +119,20 @@ const Form &Assembler::formOf(const Instruction &I, uint64_t Offset) const {
                           "the closest is like {}",
                           architecture(), I.mnemonic(),
                           Near->second.substr(0, Near->second.rfind(" ;"))));
+}
+
+bool Assembler::endsInOffset(const Instruction &I) const {
+  if (I.Operands.empty() || !I.Operands.back().isNumber())
+    return false;
+  const auto Found = Forms.find(I.form());
+  return Found != Forms.end() &&
+         Found->second.Operands.back().Atoms[0].IsRelative;
+}
+
+std::optional<unsigned> Assembler::reuseSlot(const Instruction &I,
+                                             size_t Operand) const {
+  const auto Found = Forms.find(I.form());
+  return Found == Forms.end() ? std::nullopt : Found->second.reuseSlot(Operand);
 }
 
 Word Assembler::encode(const Instruction &I, uint64_t Offset) const {

@@ -29,6 +29,11 @@ public:
   [[nodiscard]] Word encode(const Instruction &I, uint64_t Offset) const;
   /// The form that encode() takes. Throws as that does.
   [[nodiscard]] const Form &formOf(const Instruction &I, uint64_t Offset) const;
+  /// Whether I's last operand is an offset into the code, as a branch's is.
+  [[nodiscard]] bool endsInOffset(const Instruction &I) const;
+  /// As Form::reuseSlot; nothing if the form is unknown.
+  [[nodiscard]] std::optional<unsigned> reuseSlot(const Instruction &I,
+                                                  size_t Operand) const;
 
 private:
   void add(const std::vector<Example> &Examples);

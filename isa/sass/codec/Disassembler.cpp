@@ -18,11 +18,13 @@ namespace {
 constexpr Word Nop{0x7918, 0x000fc00000000000};
 
 /// The index of the word whose address follows Marker.
-std::optional<size_t> indexAfter(std::string_view Line, std::string_view Marker) {
+std::optional<size_t> indexAfter(std::string_view Line,
+                                 std::string_view Marker) {
   const size_t At = Line.find(Marker);
   size_t Address = 0;
   if (At == std::string_view::npos ||
-      std::from_chars(Line.begin() + At + Marker.size(), Line.end(), Address, 16)
+      std::from_chars(Line.begin() + At + Marker.size(), Line.end(), Address,
+                      16)
               .ec != std::errc())
     return std::nullopt;
   return Address / Word::Bytes;
@@ -65,7 +67,8 @@ std::optional<unsigned> descriptorBit(const Instruction &I,
   const auto IsPlainAddress = [](const Operand &O) {
     return O.Pattern == "[R.64+#]";
   };
-  if (Architecture / 10 != 8 || std::ranges::none_of(I.Operands, IsPlainAddress))
+  if (Architecture / 10 != 8 ||
+      std::ranges::none_of(I.Operands, IsPlainAddress))
     return std::nullopt;
   if (I.is("LDG LD"))
     return 32;
@@ -77,8 +80,9 @@ std::optional<unsigned> descriptorBit(const Instruction &I,
 Disassembler::Disassembler(std::string Tool, uint32_t Architecture)
     : Tool(std::move(Tool)), Architecture(Architecture) {
   if (Architecture < OldestArchitecture)
-    throw Error(fmt::format("sm_{} is too old: machine code is read from sm_{} on",
-                            Architecture, OldestArchitecture));
+    throw Error(
+        fmt::format("sm_{} is too old: machine code is read from sm_{} on",
+                    Architecture, OldestArchitecture));
 }
 
 void Disassembler::decodePiece(
@@ -135,7 +139,8 @@ Disassembler::decode(std::span<const Word> Words) const {
   while (Workers.size() < Cores && Workers.size() * Piece < Words.size())
     Workers.push_back(std::async(std::launch::async, [&] {
       for (size_t First = 0; (First = Next.fetch_add(Piece)) < Words.size();)
-        decodePiece(Words, First, std::min(Piece, Words.size() - First), Results);
+        decodePiece(Words, First, std::min(Piece, Words.size() - First),
+                    Results);
     }));
   for (auto &Worker : Workers)
     Worker.get();

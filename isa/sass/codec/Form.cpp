@@ -44,7 +44,8 @@ bool fits(const Field &F, uint64_t Value) {
   return (Value & ~Mask) == (F.Fixed & ~Mask);
 }
 
-std::string describeRange(const Field &F, const Atom &A, uint32_t Architecture) {
+std::string describeRange(const Field &F, const Atom &A,
+                          uint32_t Architecture) {
   if (F.Bits.empty())
     return "this instruction has no room for that part of it";
   if (F.Is == Field::Format::Double)
@@ -88,7 +89,8 @@ std::optional<uint64_t> Field::valueOf(const Atom &A, uint64_t Offset,
   if (Is == Format::Integer) {
     if (!A.IsWhole || A.Is == Atom::NotANumber)
       return std::nullopt;
-    return static_cast<uint64_t>(A.Value) - (IsRelative ? Offset + Word::Bytes : 0);
+    return static_cast<uint64_t>(A.Value) -
+           (IsRelative ? Offset + Word::Bytes : 0);
   }
   if (A.Is == Atom::Decimal) {
     llvm::APFloat Number(A.Real);
@@ -102,7 +104,8 @@ std::optional<uint64_t> Field::valueOf(const Atom &A, uint64_t Offset,
   if (Bits.empty())
     return std::nullopt;
   if (A.Is == Atom::NotANumber && A.Value == 0)
-    return maskOf(*this) ^ uint64_t{!std::signbit(A.Real)} << Bits.back().InValue;
+    return maskOf(*this) ^ uint64_t { !std::signbit(A.Real) }
+                               << Bits.back().InValue;
   // The field holds a double's upper half.
   if (!llvm::isUIntN(Bits.size(), A.Value))
     return std::nullopt;
@@ -111,7 +114,8 @@ std::optional<uint64_t> Field::valueOf(const Atom &A, uint64_t Offset,
 
 Word Form::encode(const Instruction &I, uint64_t Offset,
                   uint32_t Architecture) const {
-  constexpr const char *FlagNames[] = {"a minus", "bars", "a !", "a ~", ".reuse"};
+  constexpr const char *FlagNames[] = {"a minus", "bars", "a !", "a ~",
+                                       ".reuse"};
   Word W = Example;
   W.setField(GuardBit, 3, I.Guard ? I.Guard->Atoms[0].Value : Atom::True);
   W.setField(GuardBit + 3, 1, I.Guard && I.Guard->has(Operand::Not));
@@ -142,10 +146,11 @@ Word Form::encode(const Instruction &I, uint64_t Offset,
   }
   const auto DescriptorAt = descriptorBit(I, Architecture);
   if (DescriptorAt.has_value() != I.Descriptor.has_value())
-    throw Error(DescriptorAt ? "a global access needs its descriptor behind the "
-                               "semicolon, such as desc[UR4]"
-                             : "only a global access of sm_8x has a descriptor "
-                               "behind the semicolon");
+    throw Error(DescriptorAt
+                    ? "a global access needs its descriptor behind the "
+                      "semicolon, such as desc[UR4]"
+                    : "only a global access of sm_8x has a descriptor "
+                      "behind the semicolon");
   if (DescriptorAt)
     W.setField(*DescriptorAt, 6, *I.Descriptor);
   return W;

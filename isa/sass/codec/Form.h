@@ -9,7 +9,14 @@ namespace cf::sass {
 
 /// Where an atom or a flag is stored.
 struct Field {
-  enum class Format : uint8_t { Integer, Half, BFloat, Single, Double, Last = Double };
+  enum class Format : uint8_t {
+    Integer,
+    Half,
+    BFloat,
+    Single,
+    Double,
+    Last = Double
+  };
   struct Bit {
     uint8_t InValue = 0;
     uint8_t InWord = 0;

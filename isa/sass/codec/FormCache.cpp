@@ -12,7 +12,9 @@
 
 namespace cf::sass {
 
-void describe(auto &Archive, MaybeConst<Word> auto &W) { Archive(W.Low, W.High); }
+void describe(auto &Archive, MaybeConst<Word> auto &W) {
+  Archive(W.Low, W.High);
+}
 void describe(auto &Archive, MaybeConst<Field::Bit> auto &B) {
   Archive(B.InValue, B.InWord);
 }
@@ -37,13 +39,12 @@ FormCache::FormCache(const Disassembler &Tool) {
   llvm::SmallString<128> Folder;
   std::error_code Ignored;
   if (llvm::sys::path::cache_directory(Folder))
-    Path = fmt::format(
-        "{}/counterflow/forms/sm_{}-{}-{:x}-{:x}", Folder.c_str(),
-        Tool.architecture(), Version,
-        std::filesystem::file_size(Tool.tool(), Ignored),
-        std::filesystem::last_write_time(Tool.tool(), Ignored)
-            .time_since_epoch()
-            .count());
+    Path = fmt::format("{}/counterflow/forms/sm_{}-{}-{:x}-{:x}",
+                       Folder.c_str(), Tool.architecture(), Version,
+                       std::filesystem::file_size(Tool.tool(), Ignored),
+                       std::filesystem::last_write_time(Tool.tool(), Ignored)
+                           .time_since_epoch()
+                           .count());
 }
 
 FormTable FormCache::load() const try {

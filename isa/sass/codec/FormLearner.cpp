@@ -33,8 +33,8 @@ public:
     Control Plain = Control::of(From.Bits);
     Plain.Waits = 0;
     Plain.Yields = false;
-    Plain.Stall = std::clamp<uint8_t>(Plain.Stall, 1,
-                                      Control::LongestStallWithoutYield);
+    Plain.Stall =
+        std::clamp<uint8_t>(Plain.Stall, 1, Control::LongestStallWithoutYield);
     Plain.writeTo(Learnt.Example);
     for (const Operand &O : From.Text.Operands) {
       Learnt.Operands.emplace_back().Atoms.resize(O.Atoms.size());
@@ -87,17 +87,18 @@ public:
   bool avoidDefaults() {
     bool MayLackBits = false;
     for (size_t Index = 0; Index < Learnt.Operands.size(); ++Index)
-      for (size_t Part = 0; Part < Learnt.Operands[Index].Atoms.size(); ++Part) {
+      for (size_t Part = 0; Part < Learnt.Operands[Index].Atoms.size();
+           ++Part) {
         const Atom &A = Answers[0]->Operands[Index].Atoms[Part];
         const Field &F = Learnt.Operands[Index].Atoms[Part];
         if (F.Bits.empty())
           continue;
-        const bool IsFull = std::ranges::all_of(F.Bits, [&](Field::Bit B) {
-          return Learnt.Example.bit(B.InWord);
-        });
+        const bool IsFull = std::ranges::all_of(
+            F.Bits, [&](Field::Bit B) { return Learnt.Example.bit(B.InWord); });
         const bool Lacks =
             F.Fixed != 0 ||
-            F.Bits.back().InValue - F.Bits.front().InValue + 1U != F.Bits.size() ||
+            F.Bits.back().InValue - F.Bits.front().InValue + 1U !=
+                F.Bits.size() ||
             (IsFull && !F.IsSigned && !A.isConstantRegister());
         MayLackBits |= Lacks;
         if (!A.isNumber())
@@ -160,7 +161,8 @@ private:
     if (Change == 0 || (Base >> Lowest & 1) != Learnt.Example.bit(InWord) ||
         std::ranges::count(F.Bits, Lowest, &Field::Bit::InValue) != 0)
       return;
-    const bool IsSign = F.Is == Field::Format::Integer && Change == ~0ULL << Lowest;
+    const bool IsSign =
+        F.Is == Field::Format::Integer && Change == ~0ULL << Lowest;
     if (IsSign || std::has_single_bit(Change))
       F.Bits.push_back({Lowest, InWord});
     F.IsSigned |= IsSign;

@@ -76,8 +76,8 @@ public:
     const auto Goal = tokensOf(Wanted);
     for (auto &[Key, Entry] : ByMnemonic[std::string(mnemonicOf(Wanted))])
       Ranks.emplace(llvm::ComputeEditDistance<std::string_view>(
-                             tokensOf(Key.first), Goal),
-                         &Entry);
+                        tokensOf(Key.first), Goal),
+                    &Entry);
     return Ranks;
   }
 
@@ -96,9 +96,9 @@ struct Goal {
 
 } // namespace
 
-std::map<std::string, Example> searchForms(const Disassembler &Tool,
-                                           const std::vector<std::string> &Wanted,
-                                           std::span<const Word> Starts) {
+std::map<std::string, Example>
+searchForms(const Disassembler &Tool, const std::vector<std::string> &Wanted,
+            std::span<const Word> Starts) {
   struct Effort {
     unsigned Words;
     unsigned Window;

@@ -12,8 +12,8 @@ namespace cf::sass {
 
 /// For each wanted form, the closest word that was found: one of that form, if
 /// the search succeeded. A form is left out if no start has its mnemonic.
-std::map<std::string, Example> searchForms(const Disassembler &Tool,
-                                           const std::vector<std::string> &Wanted,
-                                           std::span<const Word> Starts);
+std::map<std::string, Example>
+searchForms(const Disassembler &Tool, const std::vector<std::string> &Wanted,
+            std::span<const Word> Starts);
 
 } // namespace cf::sass

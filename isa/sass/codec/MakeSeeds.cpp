@@ -2,8 +2,8 @@
 //
 //   make-seeds NVDISASM CUBIN... > seeds.txt
 //
-// A word becomes a seed if it is the first of its opcode, or if the seeds before
-// it give its form other hidden bits than ptxas mostly does.
+// A word becomes a seed if it is the first of its opcode, or if the seeds
+// before it give its form other hidden bits than ptxas mostly does.
 
 #include "isa/cubin/Cubin.h"
 #include "isa/sass/Control.h"
@@ -85,11 +85,13 @@ void addSeeds(const Disassembler &Tool, const std::vector<SeenForm> &Forms,
       Opcodes.emplace(Text->mnemonic(), W.opcode());
 
   std::set<Word> Taken;
-  for (size_t Before = ~size_t{0}; std::exchange(Before, Seeds.size()) != Seeds.size();)
+  for (size_t Before = ~size_t{0};
+       std::exchange(Before, Seeds.size()) != Seeds.size();)
     for (const auto &[F, Name, Words] : Forms) {
-      const bool IsNew =
-          Opcodes.emplace(Name.substr(0, Name.find_first_of(". ")), F.Example.opcode())
-              .second;
+      const bool IsNew = Opcodes
+                             .emplace(Name.substr(0, Name.find_first_of(". ")),
+                                      F.Example.opcode())
+                             .second;
       if ((!IsNew && withHiddenBits(F, Architecture, Seeds) == F.Example) ||
           !Taken.insert(F.Example).second)
         continue;
@@ -100,7 +102,8 @@ void addSeeds(const Disassembler &Tool, const std::vector<SeenForm> &Forms,
 }
 
 void printSeeds(const std::string &Nvdisasm, std::span<char *> Paths) {
-  // By architecture, one of the words that differ only in registers and control.
+  // By architecture, one of the words that differ only in registers and
+  // control.
   std::map<uint32_t, std::map<Word, Word>> Corpus;
   for (const char *Path : Paths) {
     const std::string Bytes = readFile(Path);
@@ -114,7 +117,8 @@ void printSeeds(const std::string &Nvdisasm, std::span<char *> Paths) {
           Corpus[File.architecture()].emplace(Key, W);
         }
   }
-  fmt::print("# Written by make-seeds: an architecture, a word, and its opcode.\n");
+  fmt::print(
+      "# Written by make-seeds: an architecture, a word, and its opcode.\n");
   std::vector<Seed> Seeds;
   for (const auto &[Architecture, Words] : Corpus) {
     const Disassembler Tool(Nvdisasm, Architecture);

@@ -1,0 +1,67 @@
+// How long instructions take. NVIDIA gives no figures, so these come from the
+// distances that ptxas leaves between dependent instructions.
+
+#pragma once
+
+#include "isa/sass/analysis/Effects.h"
+
+namespace cf::sass {
+
+/// What carries an instruction out.
+enum class Unit : uint8_t {
+  // These take a fixed time, which stall counts must cover.
+  Arithmetic,
+  Uniform,
+  Double,
+  Matrix,
+  Branch,
+  /// Fences and their kin, which may depend on anything.
+  Fence,
+  Unknown,
+
+  // These are queues, which barriers must cover. Each reads its operands in
+  // order, and all but Global and Unordered write their results in order.
+  Shared,
+  Global,
+  Texture,
+  Transcendental,
+  QueuedDouble,
+  QueuedMatrix,
+  Constant,
+  Unordered,
+  /// No barrier covers it, but WARPGROUP.DEPBAR.
+  Warpgroup,
+};
+
+Unit unitOf(const Instruction &I, uint32_t Architecture);
+inline bool isQueue(Unit U) { return U >= Unit::Shared; }
+/// Whether the second reads its operands after the first, if it follows it.
+bool readsInOrder(Unit First, Unit Second);
+bool writesInOrder(Unit First, Unit Second);
+/// Whether a queued instruction reads this operand some time after its issue.
+bool readsLate(const Instruction &I, const Access &A);
+
+/// The stall that an instruction needs whatever follows it.
+uint8_t leastStall(const Instruction &I, Unit U);
+
+struct Cycles {
+  /// ptxas never leaves less, so less is a mistake.
+  uint8_t Least = 1;
+  /// It never needs more.
+  uint8_t Safe = 1;
+};
+
+struct Use {
+  const Instruction &By;
+  Unit In;
+  const Access &Of;
+  bool IsWrite;
+};
+
+/// Between the issue of an instruction that takes a fixed time and that of a
+/// later one with the same register. One of them writes it.
+Cycles distance(const Use &Earlier, const Use &Later, uint32_t Architecture);
+/// No distance from an instruction of this unit is longer.
+uint8_t longestDistance(Unit U);
+
+} // namespace cf::sass

@@ -1,0 +1,237 @@
+#include "rewrite/cubin/Assembly.h"
+
+#include "isa/sass/Syntax.h"
+#include "isa/sass/analysis/Scheduler.h"
+#include "rewrite/cubin/Alignment.h"
+#include "rewrite/cubin/HazardMessages.h"
+#include "rewrite/cubin/Relocations.h"
+
+#include <fmt/format.h>
+
+namespace cf::rewrite {
+namespace {
+
+using sass::Line;
+using sass::Word;
+
+/// Calls Do with each line and its index. An Error that it throws is the
+/// line's.
+void forEachInstruction(EditedFunction &F, Messages &Problems, const auto &Do) {
+  for (uint32_t Index = 0; Index < F.Code.Lines.size() && !Problems.isFull();
+       ++Index)
+    try {
+      Do(F.Code.Lines[Index], Index);
+    } catch (const Error &Why) {
+      Problems.add(F.Code.Lines[Index].Number, Messages::Error, Why.what());
+    }
+}
+
+/// Hazards and the register count need to know what raw lines do.
+void decodeRawLines(std::span<EditedFunction> Functions, sass::Assembler &Tool,
+                    Messages &Problems) {
+  std::vector<Word> Words;
+  for (const EditedFunction &F : Functions)
+    for (const Line &L : F.Code.Lines)
+      if (L.Raw)
+        Words.push_back(*L.Raw);
+  const auto Texts = Tool.disassembler().decode(Words);
+  size_t Next = 0;
+  for (EditedFunction &F : Functions)
+    forEachInstruction(F, Problems, [&](Line &L, uint32_t) {
+      if (!L.Raw)
+        return;
+      const std::vector<sass::Operand> Label = std::move(L.Text.Operands);
+      const size_t Index = Next++;
+      L.Text = Texts[Index].value_or(sass::Instruction());
+      if (!Texts[Index] && std::ranges::count(F.Old.Words, *L.Raw) == 0)
+        throw Error("nvdisasm knows no instruction with these bits");
+      if (Label.empty())
+        return;
+      if (L.Text.Operands.empty() || !L.Text.Operands.back().isNumber())
+        throw Error("this instruction takes no label");
+      Tool.show(*L.Raw, L.Text, Index * Word::Bytes);
+      L.Text.Operands.back().refer(*Label[0].Named);
+    });
+}
+
+/// A global access that names no descriptor gets that of the access before it,
+/// or else of the first one.
+void fillDescriptors(sass::Function &F, uint32_t Architecture) {
+  const auto First = std::ranges::find_if(
+      F.Lines, [](const Line &L) { return L.Text.Descriptor.has_value(); });
+  std::optional<uint8_t> Last =
+      First == F.Lines.end() ? std::nullopt : First->Text.Descriptor;
+  for (Line &L : F.Lines)
+    if (L.Text.Descriptor)
+      Last = L.Text.Descriptor;
+    else if (sass::descriptorBit(L.Text, Architecture))
+      L.Text.Descriptor = Last;
+}
+
+void checkLines(EditedFunction &F, const sass::Assembler &Tool,
+                Messages &Problems) {
+  const Encoder Draft(F.Code, Tool);
+  forEachInstruction(F, Problems, [&](const Line &L, uint32_t Index) {
+    const Word W = Draft.encode(L, Index);
+    for (const std::string &Label : L.Text.Targets)
+      std::ignore = Draft.offsetOf(Label);
+    // What the compiler wrote is right, whatever we make of it.
+    if (L.Raw ||
+        (L.Field && F.Origins[Index] && F.Old.Words[*F.Origins[Index]] == W))
+      return;
+    sass::checkRegisters(L.Text);
+    if (Tool.endsInOffset(L.Text) && !L.Text.Operands.back().Named)
+      throw Error(
+          fmt::format("{} takes a label, as in `(.L_10)", L.Text.mnemonic()));
+    if (!L.Field && !sass::canSchedule(L.Text, Tool.architecture()))
+      throw Error(fmt::format(
+          "the timing of {} is not known, so it needs a control field",
+          L.Text.mnemonic()));
+    if (L.Field && L.Field->Yields &&
+        std::ranges::any_of(L.Text.Operands, [](const sass::Operand &O) {
+          return O.has(sass::Operand::Reuse);
+        }))
+      throw Error("an instruction with .reuse cannot yield");
+  });
+}
+
+/// Instructions are fetched ahead, so ptxas ends a function with at least a
+/// cache line of NOPs, and on the border of one.
+void pad(EditedFunction &F) {
+  constexpr size_t PerCacheLine = 8;
+  std::vector<Line> &Lines = F.Code.Lines;
+  const uint32_t Number = Lines.back().Number;
+  while (Lines.size() > 1 && Lines.back().Text.is("NOP") &&
+         Lines.back().Labels.empty())
+    Lines.pop_back();
+  F.Origins.resize(Lines.size());
+  Lines.resize((Lines.size() + 2 * PerCacheLine - 1) / PerCacheLine *
+                   PerCacheLine,
+               {.Text = sass::parseInstruction("NOP"),
+                .Field = sass::Control{.Yields = true, .Stall = 0},
+                .Number = Number});
+  F.Origins.resize(Lines.size());
+}
+
+void chooseFields(EditedFunction &F, sass::Assembler &Tool) {
+  const auto Origins = std::exchange(F.Origins, {});
+  std::vector<bool> IsNew;
+  for (const sass::ScheduledLine &S :
+       sass::schedule(F.Code, Tool.architecture())) {
+    if (S.IsAdded)
+      Tool.want(F.Code.Lines[IsNew.size()].Text);
+    F.Origins.push_back(S.IsAdded ? std::nullopt : Origins[S.Was]);
+    IsNew.push_back(S.IsNew);
+  }
+  if (std::ranges::count(IsNew, true) != 0)
+    sass::chooseReuse(F.Code, IsNew, Encoder(F.Code, Tool).slots());
+  if (F.Code.Lines.size() != F.Old.Words.size()) {
+    pad(F);
+    Tool.want(F.Code.Lines.back().Text);
+  }
+}
+
+void encodeLines(const cubin::CubinEditor &File, EditedFunction &F,
+                 const sass::Assembler &Tool, Messages &Problems) {
+  const Encoder Final(F.Code, Tool);
+  RelocationMaker Relocations(File, F.Old, Final);
+  forEachInstruction(F, Problems, [&](const Line &L, uint32_t Index) {
+    F.Words.push_back(Final.encode(L, Index));
+    Relocations.add(L, Index, F.Origins[Index], F.Relocations);
+  });
+  std::ranges::sort(F.Relocations);
+  F.IsChanged = F.Words != F.Old.Words ||
+                F.Relocations != File.relocations(F.Old.Of.Section);
+  // Labels also stand for symbols and jump targets, which are not in the words.
+  const sass::LabelTable Before = sass::labelsOf(F.Old.Code);
+  for (uint32_t Index = 0; Index < F.Code.Lines.size() && !F.IsChanged;
+       ++Index) {
+    const Line &L = F.Code.Lines[Index];
+    F.IsChanged =
+        !L.Raw && L.Text.Targets != F.Old.Code.Lines[Index].Text.Targets;
+    for (const std::string &Label : L.Labels)
+      F.IsChanged |= Before.contains(Label) && Before.at(Label) != Index;
+  }
+}
+
+bool namesSameRegisters(const sass::Instruction &A,
+                        const sass::Instruction &B) {
+  const auto AreSame = [](const sass::Operand &X, const sass::Operand &Y) {
+    return X.Flags == Y.Flags &&
+           std::ranges::equal(
+               X.Atoms, Y.Atoms, [](const sass::Atom &P, const sass::Atom &Q) {
+                 return P.isNumber() || (P.Is == Q.Is && P.Value == Q.Value);
+               });
+  };
+  return (A.isGuarded() ? B.Guard && AreSame(*A.Guard, *B.Guard)
+                        : !B.isGuarded()) &&
+         std::ranges::equal(A.Operands, B.Operands, AreSame);
+}
+
+/// A form does not know which values are illegal together.
+void checkByDisassembly(std::span<EditedFunction> Functions,
+                        const sass::Assembler &Tool, Messages &Problems) {
+  std::vector<Word> Words;
+  std::vector<const Line *> Lines;
+  for (const EditedFunction &F : Functions)
+    for (uint32_t Index = 0; F.IsChanged && Index < F.Words.size(); ++Index)
+      if (!F.Code.Lines[Index].Raw &&
+          (!F.Origins[Index] ||
+           F.Old.Words[*F.Origins[Index]] != F.Words[Index] ||
+           F.Old.Code.Lines[*F.Origins[Index]].Text.text() !=
+               F.Code.Lines[Index].Text.text())) {
+        Words.push_back(F.Words[Index]);
+        Lines.push_back(&F.Code.Lines[Index]);
+      }
+  const auto Texts = Tool.disassembler().decode(Words);
+  for (size_t Index = 0; Index < Words.size(); ++Index) {
+    const sass::Instruction &Written = Lines[Index]->Text;
+    if (!Texts[Index])
+      Problems.add(
+          Lines[Index]->Number, Messages::Error,
+          fmt::format(
+              "{} is illegal with these operands and this control field",
+              Written.Opcode));
+    // Another form is the same instruction with a default left out.
+    else if (Texts[Index]->mnemonic() != Written.mnemonic() ||
+             (Texts[Index]->form() == Written.form() &&
+              !namesSameRegisters(Written, *Texts[Index])))
+      Problems.add(Lines[Index]->Number, Messages::Error,
+                   "this cannot be encoded; it would become " +
+                       Texts[Index]->text());
+  }
+}
+
+} // namespace
+
+void assemble(const cubin::CubinEditor &File,
+              std::span<EditedFunction> Functions, sass::Assembler &Tool,
+              Messages &Problems) {
+  const size_t Before = Problems.Errors;
+  decodeRawLines(Functions, Tool, Problems);
+  for (EditedFunction &F : Functions) {
+    fillDescriptors(F.Code, Tool.architecture());
+    for (const Line &L : F.Code.Lines)
+      if (!L.Raw)
+        Tool.want(L.Text);
+    F.Origins = alignLines(F.Old.Code, F.Code);
+  }
+  Tool.learn();
+  for (EditedFunction &F : Functions)
+    checkLines(F, Tool, Problems);
+  if (Problems.Errors != Before)
+    return;
+  for (EditedFunction &F : Functions)
+    chooseFields(F, Tool);
+  Tool.learn();
+  for (EditedFunction &F : Functions)
+    encodeLines(File, F, Tool, Problems);
+  if (Problems.Errors != Before)
+    return;
+  checkByDisassembly(Functions, Tool, Problems);
+  for (const EditedFunction &F : Functions)
+    if (F.IsChanged)
+      warnOfHazards(F, Tool, Problems);
+}
+
+} // namespace cf::rewrite
