@@ -168,6 +168,17 @@ bool namesSameRegisters(const sass::Instruction &A,
          std::ranges::equal(A.Operands, B.Operands, AreSame);
 }
 
+/// nvdisasm does not print a default, such as the PT in `IADD3 R0, PT, ...`.
+bool onlyLeavesOut(const sass::Instruction &Written, const sass::Instruction &Printed) {
+  const std::string Whole = Written.form();
+  size_t At = 0;
+  const std::string Part = Printed.form();
+  return Whole.substr(0, Whole.find(' ')) == Part.substr(0, Part.find(' ')) &&
+         std::ranges::all_of(Part, [&](char C) {
+    return (At = Whole.find(C, At) + 1) != 0;
+  });
+}
+
 /// A form does not know which values are illegal together.
 void checkByDisassembly(std::span<EditedFunction> Functions,
                         const sass::Assembler &Tool, Messages &Problems) {
@@ -192,10 +203,8 @@ void checkByDisassembly(std::span<EditedFunction> Functions,
           fmt::format(
               "{} is illegal with these operands and this control field",
               Written.Opcode));
-    // Another form is the same instruction with a default left out.
-    else if (Texts[Index]->mnemonic() != Written.mnemonic() ||
-             (Texts[Index]->form() == Written.form() &&
-              !namesSameRegisters(Written, *Texts[Index])))
+    else if (Texts[Index]->form() == Written.form() ? !namesSameRegisters(Written, *Texts[Index])
+                                                    : !onlyLeavesOut(Written, *Texts[Index]))
       Problems.add(Lines[Index]->Number, Messages::Error,
                    "this cannot be encoded; it would become " +
                        Texts[Index]->text());

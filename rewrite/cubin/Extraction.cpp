@@ -236,10 +236,12 @@ extract(const CubinEditor &File, std::span<const CubinEditor::Function> Wanted,
     Words.insert(Words.end(), F.Words.begin(), F.Words.end());
   }
   auto Texts = Tool.disassembler().decode(Words);
-  for (size_t Index = 0; Index < Words.size(); ++Index)
-    if (Texts[Index])
-      Tool.show(Words[Index], *Texts[Index], Index * Word::Bytes);
-  Tool.learn();
+  // A spelling can have a second encoding, which shows once the first is known.
+  do {
+    for (size_t Index = 0; Index < Words.size(); ++Index)
+      if (Texts[Index])
+        Tool.show(Words[Index], *Texts[Index], Index * Word::Bytes);
+  } while (Tool.learn());
 
   size_t Next = 0;
   for (StoredFunction &F : Functions) {

@@ -130,6 +130,11 @@ private:
       std::erase_if(S, [](const Pending &P) {
         return P.IsQueued && P.In == Unit::Warpgroup;
       });
+    // It goes through the queue of memory accesses, and returns.
+    if (L.Text.is("BAR") && L.Text.has("SYNC RED") && !L.Text.isGuarded())
+      std::erase_if(S, [](const Pending &P) {
+        return P.IsQueued && !P.IsWrite && P.Barriers == 0 && readsInOrder(P.In, Unit::Shared);
+      });
     if (leavesFunction(L.Text) && !L.Text.isGuarded())
       S.clear();
     raise(Index, S);
@@ -196,22 +201,27 @@ private:
     const Unit U = Units[Index];
     const uint8_t Written =
         L.Field->WriteBarrier ? 1 << *L.Field->WriteBarrier : 0;
-    const auto Add = [&](const Access &A, bool IsWrite, bool IsQueued) {
+    const uint8_t Raised = L.Field->raised();
+    const auto Add = [&](const Access &A, bool IsWrite, bool IsQueued, uint8_t Barriers) {
       if (A.IsExact || IsNew)
-        S.push_back({Index, A, U, IsWrite, IsQueued, isNew(Index),
-                     !IsQueued ? uint8_t{0}
-                     : IsWrite ? Written
-                               : L.Field->raised()});
+        S.push_back({Index, A, U, IsWrite, IsQueued, isNew(Index), IsQueued ? Barriers : uint8_t{0}});
     };
-    for (const Access &A : AllEffects[Index].Writes)
-      Add(A, /*IsWrite=*/true, isQueue(U) || Written != 0);
-    for (const Access &A : AllEffects[Index].Reads)
-      if (const bool IsLate = isQueue(U) && readsLate(L.Text, A);
-          IsLate || IsNew)
-        Add(A, /*IsWrite=*/false, IsLate);
+    for (const Access &A : AllEffects[Index].Writes) {
+      // These are there once the operands have been read.
+      const Atom::Kind Is = RegisterId::kind(A.First);
+      const bool IsEarly = Is == Atom::Convergence || (Is == Atom::Predicate && L.Text.is("ATOM") && !IsNew);
+      Add(A, /*IsWrite=*/true, isQueue(U) || Written != 0, IsEarly ? Raised : Written);
+    }
+    for (const Access &A : AllEffects[Index].Reads) {
+      // Where ptxas sees no need for a barrier, other registers are read at once.
+      const bool IsLate = isQueue(U) && readsLate(L.Text, A) &&
+                          (RegisterId::kind(A.First) == Atom::Register || (IsNew && L.Field->ReadBarrier));
+      if (IsLate || IsNew)
+        Add(A, /*IsWrite=*/false, IsLate, Raised);
+    }
     // All that follows depends on a fence.
     if (U == Unit::Fence && Written != 0 && IsNew)
-      Add({0, RegisterId::Count}, /*IsWrite=*/true, /*IsQueued=*/true);
+      Add({0, RegisterId::Count}, /*IsWrite=*/true, /*IsQueued=*/true, Written);
     constexpr size_t Untidy = 256;
     if (S.size() > Untidy && Index % 64 == 0)
       normalize(S);

@@ -8,6 +8,9 @@ namespace {
 
 constexpr uint8_t ReuseFlag = 1 << Operand::Reuse;
 
+/// After a longer stall, ptxas expects another warp to have taken the cache.
+constexpr uint8_t LongestHeld = 2;
+
 struct Source {
   Access Of;
   unsigned Slot = 0;
@@ -73,7 +76,7 @@ void chooseReuse(Function &F, const std::vector<bool> &IsNew,
   for (uint32_t Index = 0; Index + 1 < F.Lines.size(); ++Index) {
     Line &L = F.Lines[Index];
     const Line &Next = F.Lines[Index + 1];
-    const bool CanPassOn = IsNew[Index] && !L.Field->Yields &&
+    const bool CanPassOn = IsNew[Index] && !L.Field->Yields && L.Field->Stall <= LongestHeld &&
                            Next.Labels.empty() && Next.Field->Waits == 0 &&
                            !L.Text.Guard && !Next.Text.Guard &&
                            sharePipeline(L.Text, Next.Text);

@@ -74,13 +74,13 @@ Control firstField(const Instruction &I, Unit U, BarrierPool &Pool) {
   if (I.is("LDGDEPBAR"))
     C.WriteBarrier = BarrierPool::CopyBarrier;
   else if (I.is("FENCE USETMAXREG") ||
-           (isQueue(U) && U != Unit::Warpgroup && !E.Writes.empty()))
+           (isQueue(U) && U != Unit::Warpgroup && !E.Writes.empty() &&
+ RegisterId::kind(E.Writes[0].First) != Atom::Convergence))
     C.WriteBarrier = Pool.forWrite();
   if (I.is("UTMACMDFLUSH"))
     C.ReadBarrier = BarrierPool::CopyBarrier;
   else if (isQueue(U) && U != Unit::Warpgroup &&
-           std::ranges::any_of(
-               E.Reads, [&](const Access &A) { return readsLate(I, A); }))
+           (I.is("BMOV") || std::ranges::any_of(E.Reads, [&](const Access &A) { return readsLate(I, A); })))
     C.ReadBarrier = Pool.forRead();
   const uint8_t Least = leastStall(I, U);
   setStall(C, Least != 0 && C.raised() != 0 ? std::max(Least, RaisingCycles)

@@ -36,20 +36,27 @@ constexpr std::pair<Unit, std::string_view> Units[] = {
     {Unit::Transcendental, "BREV F2F F2I FCHK FLO FRND I2F MUFU POPC"},
     {Unit::QueuedMatrix, "DMMA"},
     {Unit::Constant, "LDC"},
+    {Unit::SpecialToUniform, "S2UR"},
     {Unit::Unordered,
-     "B2R BMOV LDCU LDTM REDUX S2R S2UR STTM UBLKCP UBLKPF UBLKRED "
+     "B2R BMOV LDCU LDTM REDUX S2R STTM UBLKCP UBLKPF UBLKRED "
      "UGETNEXTWORKID UTCATOMSWS UTCBAR UTCCP UTCHMMA UTCIMMA UTCOMMA UTCQMMA "
      "UTMACCTL UTMALDG UTMAPF UTMAREDG UTMASTG"},
     {Unit::Warpgroup, "BGMMA HGMMA IGMMA QGMMA"}};
 
 bool isMemory(Unit U) { return U == Unit::Shared || U == Unit::Global; }
 
+/// It takes a second pass through its pipeline.
+bool isWide(const Instruction &I) {
+  return I.has("64 S64 U64") || (I.is("IMAD") && I.has("WIDE HI")) || I.is("FADD2 FFMA2 FMUL2");
+}
+
 Cycles afterRead(const Use &Earlier, const Use &Later) {
   if (Earlier.In == Unit::Matrix)
     return {1, 28};
   if (RegisterId::kind(Later.Of.First) == Atom::Register)
-    return {1, static_cast<uint8_t>(Earlier.In == Unit::Arithmetic ? 2 : 5)};
-  return {1, static_cast<uint8_t>(Later.By.is("R2P") ? 20 : 6)};
+    return {1, static_cast<uint8_t>(Later.By.is("CS2R LEPC") ? 8
+               : Earlier.In == Unit::Arithmetic && !isWide(Earlier.By) ? 3 : 5)};
+  return {1, static_cast<uint8_t>(Later.By.is("R2P") ? 20 : Later.By.is("LDCU") ? 12 : 6)};
 }
 
 Cycles afterWrite(const Use &Earlier, const Use &Later, uint32_t Architecture) {
@@ -64,10 +71,12 @@ Cycles afterWrite(const Use &Earlier, const Use &Later, uint32_t Architecture) {
     if (Earlier.By.is("CS2R LEPC") || Earlier.By.has("MMA") ||
         Later.In == Unit::Matrix)
       return {4, 14};
-    // The lower half of a wide product comes early.
-    return {static_cast<uint8_t>(Earlier.By.has("WIDE") ? 2 : 4),
-            static_cast<uint8_t>(
-                Later.In == Unit::Arithmetic && !Earlier.By.is("H*") ? 6 : 8)};
+    // A wide product's lower half comes early, and its addend's upper one is
+    // read late.
+    return {static_cast<uint8_t>(isWide(Earlier.By) || isWide(Later.By) ? 2 : 4),
+            static_cast<uint8_t>(isWide(Earlier.By) ? 10
+                                 : Later.In != Unit::Arithmetic || Earlier.By.is("H*") ? 8
+                                 : Architecture >= 120 ? 7 : 6)};
   case Atom::Predicate:
     // Only arithmetic gets a predicate by the short way.
     if (IsGuard || Later.In == Unit::Branch || Later.By.is("VOTE VOTEU"))
@@ -75,7 +84,7 @@ Cycles afterWrite(const Use &Earlier, const Use &Later, uint32_t Architecture) {
               static_cast<uint8_t>(Earlier.By.is("R2P") ? 18 : 15)};
     return {4, static_cast<uint8_t>(Earlier.In == Unit::Arithmetic &&
                                             Later.In == Unit::Arithmetic &&
-                                            !Earlier.By.is("R2P H*") &&
+                                            !Earlier.By.is("R2P H*") && !isWide(Earlier.By) &&
                                             !Later.By.is("P2R")
                                         ? 6
                                         : 15)};

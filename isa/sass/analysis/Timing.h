@@ -28,6 +28,7 @@ enum class Unit : uint8_t {
   QueuedDouble,
   QueuedMatrix,
   Constant,
+  SpecialToUniform,
   Unordered,
   /// No barrier covers it, but WARPGROUP.DEPBAR.
   Warpgroup,
@@ -38,7 +39,7 @@ inline bool isQueue(Unit U) { return U >= Unit::Shared; }
 /// Whether the second reads its operands after the first, if it follows it.
 bool readsInOrder(Unit First, Unit Second);
 bool writesInOrder(Unit First, Unit Second);
-/// Whether a queued instruction reads this operand some time after its issue.
+/// Whether a queued instruction may read this operand some time after its issue.
 bool readsLate(const Instruction &I, const Access &A);
 
 /// The stall that an instruction needs whatever follows it.

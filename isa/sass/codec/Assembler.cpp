@@ -71,7 +71,7 @@ void Assembler::add(const std::vector<Example> &Examples) {
   }
 }
 
-void Assembler::learn() {
+bool Assembler::learn() {
   const size_t Before = Forms.size();
   std::vector<Example> Examples;
   for (auto &[Name, E] : std::exchange(Shown, {}))
@@ -98,6 +98,7 @@ void Assembler::learn() {
   }
   if (Forms.size() != Before)
     Cache.store(Forms);
+  return Forms.size() != Before;
 }
 
 const Form &Assembler::formOf(const Instruction &I, uint64_t Offset) const {

@@ -21,8 +21,9 @@ public:
   void show(Word Bits, const Instruction &Text, uint64_t Offset);
   /// Notes a form for the next learn() to search for, unless it has been shown.
   void want(const Instruction &Text);
-  /// Learns all of those at once. Throws Error if nvdisasm fails.
-  void learn();
+  /// Learns all of those at once. Returns whether there is a new form. Throws
+  /// Error if nvdisasm fails.
+  bool learn();
 
   /// The word for I at Offset, with no meaningful control field. References
   /// must have been resolved. Throws Error with the cause.

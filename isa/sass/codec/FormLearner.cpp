@@ -36,6 +36,10 @@ public:
     Plain.Stall =
         std::clamp<uint8_t>(Plain.Stall, 1, Control::LongestStallWithoutYield);
     Plain.writeTo(Learnt.Example);
+    // The scale of a shared address, as in [R2.X4], is not shown on RZ.
+    if (constexpr unsigned ScaleBit = 78; Architecture < 90 && From.Text.is("ATOMS LDS STS") &&
+        Name.find("[R.X") == std::string::npos)
+      Learnt.Example.setField(ScaleBit, 2, 0);
     for (const Operand &O : From.Text.Operands) {
       Learnt.Operands.emplace_back().Atoms.resize(O.Atoms.size());
       if (std::ranges::any_of(O.Atoms, isReal))
@@ -81,8 +85,8 @@ public:
     return true;
   }
 
-  /// A flip that leads to a default value, such as PT, can drop an operand and
-  /// so hide a bit of its field. Returns whether that may have happened, and
+  /// A default value, such as PT, can drop an operand and so hide bits, whether
+  /// the word has it or a flip leads to it. Returns whether that may have happened, and
   /// changes the word so that it does not again.
   bool avoidDefaults() {
     bool MayLackBits = false;
@@ -90,7 +94,7 @@ public:
       for (size_t Part = 0; Part < Learnt.Operands[Index].Atoms.size();
            ++Part) {
         const Atom &A = Answers[0]->Operands[Index].Atoms[Part];
-        const Field &F = Learnt.Operands[Index].Atoms[Part];
+        Field &F = Learnt.Operands[Index].Atoms[Part];
         if (F.Bits.empty())
           continue;
         const bool IsFull = std::ranges::all_of(
@@ -99,11 +103,14 @@ public:
             F.Fixed != 0 ||
             F.Bits.back().InValue - F.Bits.front().InValue + 1U !=
                 F.Bits.size() ||
-            (IsFull && !F.IsSigned && !A.isConstantRegister());
+            (IsFull && !F.IsSigned);
         MayLackBits |= Lacks;
         if (!A.isNumber())
           for (const Field::Bit &B : F.Bits)
             Learnt.Example.setField(B.InWord, 1, 0);
+        else if (Part != 0)
+          // An offset shows its sign only behind a register.
+          F = {};
         else if (Lacks)
           Learnt.Example = Learnt.Example.flipped(F.Bits.front().InWord);
       }
