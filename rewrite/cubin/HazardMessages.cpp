@@ -47,7 +47,7 @@ std::string describeHazard(const Hazard &H, uint32_t Earlier, uint32_t Later) {
         "line {} may get an old {} from the cache; remove .reuse from line {}",
         Later, Name, Earlier);
   }
-  return Clash;
+  return {};
 }
 
 /// A call returns to a label, which need not be the line behind it.

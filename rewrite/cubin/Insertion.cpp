@@ -109,12 +109,12 @@ public:
 
     std::vector<Attribute> Attributes = File.attributes(Of);
     moveOffsetLists(F, Attributes);
-    moveJumpTables(File, F, M, Attributes, Problems);
+    const std::vector<CubinEditor::Function> CalledBy = CallGraph.of(Of.Symbol);
+    moveJumpTables(File, F, M, CalledBy, Attributes, Problems);
     std::erase_if(Attributes, [](const Attribute &A) {
       return A.Is == Attribute::List && A.Words.empty();
     });
     File.setAttributes(Of, Attributes);
-    const std::vector<CubinEditor::Function> CalledBy = CallGraph.of(Of.Symbol);
     const auto Registers = File.registers(Of);
     reserveResources(File, F, CalledBy);
     File.Elf.Sections[Of.Section].Bytes = sass::encode(F.Words);
@@ -180,6 +180,7 @@ Inserted insert(const std::string &Cubin, std::span<const FunctionText> Texts,
       continue;
     const std::vector<StoredFunction> Old = extract(File, Batch, Tool);
     std::vector<EditedFunction> Edited;
+    Edited.reserve(Own.size());
     for (size_t Index = 0; Index < Own.size(); ++Index)
       Edited.push_back({Old[Index], std::move(Read[Index]), Own[Index].Number});
     assemble(File, Edited, Tool, Problems);

@@ -11,6 +11,7 @@ namespace cf::rewrite {
 /// not have moved yet. Throws Error.
 void moveJumpTables(cubin::CubinEditor &File, const EditedFunction &F,
                     const cubin::Moves &M,
+                    std::vector<cubin::CubinEditor::Function> CalledBy,
                     std::vector<cubin::Attribute> &Attributes,
                     Messages &Problems);
 

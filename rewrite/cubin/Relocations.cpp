@@ -42,7 +42,7 @@ constexpr RelocationKind RelocationKinds[] = {
     {0x71, Filled::Number, Reference::High}, // UNIFIED32_HI_32
     {0x73, Filled::Constant}};               // CONST_FIELD22_37
 
-/// The first operand of the kind, if all its numbers are 0.
+/// The first operand of the kind, if its last number is 0.
 std::optional<size_t> operandFilled(const sass::Instruction &I, Filled In) {
   const auto Found =
       std::ranges::find_if(I.Operands, [&](const sass::Operand &O) {
@@ -50,11 +50,9 @@ std::optional<size_t> operandFilled(const sass::Instruction &I, Filled In) {
                : In == Filled::Constant ? O.isConstant()
                                         : O.Pattern.starts_with('[');
       });
-  if (Found == I.Operands.end() || Found->Named ||
-      std::ranges::any_of(Found->Atoms, [](const sass::Atom &A) {
-        return A.isNumber() &&
-               (A.Value != 0 || A.Is != sass::Atom::Hexadecimal);
-      }))
+  if (Found == I.Operands.end() || Found->Named || Found->Atoms.empty() ||
+      Found->Atoms.back().Value != 0 ||
+      Found->Atoms.back().Is != sass::Atom::Hexadecimal)
     return std::nullopt;
   return Found - I.Operands.begin();
 }
@@ -81,7 +79,8 @@ void showRelocations(const CubinEditor &File, StoredFunction &F,
     const bool IsAmbiguous = File.Symbols[R.Symbol].st_shndx == F.Of.Section &&
                              Kind->Part == Reference::Whole &&
                              !sass::leavesFunction(I);
-    if (!IsAmbiguous && (Shown.Operand = operandFilled(I, Kind->In)))
+    Shown.Operand = IsAmbiguous ? std::nullopt : operandFilled(I, Kind->In);
+    if (Shown.Operand)
       I.Operands[*Shown.Operand].refer(Name);
   }
 }

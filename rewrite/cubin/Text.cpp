@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <fmt/format.h>
+#include <functional>
 #include <set>
 
 namespace cf::rewrite {

@@ -133,7 +133,8 @@ private:
     // It goes through the queue of memory accesses, and returns.
     if (L.Text.is("BAR") && L.Text.has("SYNC RED") && !L.Text.isGuarded())
       std::erase_if(S, [](const Pending &P) {
-        return P.IsQueued && !P.IsWrite && P.Barriers == 0 && readsInOrder(P.In, Unit::Shared);
+        return P.IsQueued && !P.IsWrite && P.Barriers == 0 &&
+               readsInOrder(P.In, Unit::Shared);
       });
     if (leavesFunction(L.Text) && !L.Text.isGuarded())
       S.clear();
@@ -202,20 +203,28 @@ private:
     const uint8_t Written =
         L.Field->WriteBarrier ? 1 << *L.Field->WriteBarrier : 0;
     const uint8_t Raised = L.Field->raised();
-    const auto Add = [&](const Access &A, bool IsWrite, bool IsQueued, uint8_t Barriers) {
+    const auto Add = [&](const Access &A, bool IsWrite, bool IsQueued,
+                         uint8_t Barriers) {
       if (A.IsExact || IsNew)
-        S.push_back({Index, A, U, IsWrite, IsQueued, isNew(Index), IsQueued ? Barriers : uint8_t{0}});
+        S.push_back({Index, A, U, IsWrite, IsQueued, isNew(Index),
+                     IsQueued ? Barriers : uint8_t{0}});
     };
     for (const Access &A : AllEffects[Index].Writes) {
       // These are there once the operands have been read.
       const Atom::Kind Is = RegisterId::kind(A.First);
-      const bool IsEarly = Is == Atom::Convergence || (Is == Atom::Predicate && L.Text.is("ATOM") && !IsNew);
-      Add(A, /*IsWrite=*/true, isQueue(U) || Written != 0, IsEarly ? Raised : Written);
+      const bool IsEarly =
+          Is == Atom::Convergence ||
+          (Is == Atom::Predicate && L.Text.is("ATOM") && !IsNew);
+      Add(A, /*IsWrite=*/true,
+          IsEarly ? Raised != 0 : isQueue(U) || Written != 0,
+          IsEarly ? Raised : Written);
     }
     for (const Access &A : AllEffects[Index].Reads) {
-      // Where ptxas sees no need for a barrier, other registers are read at once.
+      // Where ptxas sees no need for a barrier, other registers are read at
+      // once.
       const bool IsLate = isQueue(U) && readsLate(L.Text, A) &&
-                          (RegisterId::kind(A.First) == Atom::Register || (IsNew && L.Field->ReadBarrier));
+                          (RegisterId::kind(A.First) == Atom::Register ||
+                           (IsNew && Raised != 0));
       if (IsLate || IsNew)
         Add(A, /*IsWrite=*/false, IsLate, Raised);
     }
@@ -305,6 +314,7 @@ std::vector<Hazard> findHazards(const Function &F, uint32_t Architecture) {
                                                        .Later = Index,
                                                        .Barriers = Missed});
   std::vector<Hazard> All;
+  All.reserve(ByLines.size());
   for (const auto &[Lines, H] : ByLines)
     All.push_back(H);
   return All;

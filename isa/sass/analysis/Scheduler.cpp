@@ -75,12 +75,15 @@ Control firstField(const Instruction &I, Unit U, BarrierPool &Pool) {
     C.WriteBarrier = BarrierPool::CopyBarrier;
   else if (I.is("FENCE USETMAXREG") ||
            (isQueue(U) && U != Unit::Warpgroup && !E.Writes.empty() &&
- RegisterId::kind(E.Writes[0].First) != Atom::Convergence))
+            RegisterId::kind(E.Writes[0].First) != Atom::Convergence))
     C.WriteBarrier = Pool.forWrite();
   if (I.is("UTMACMDFLUSH"))
     C.ReadBarrier = BarrierPool::CopyBarrier;
   else if (isQueue(U) && U != Unit::Warpgroup &&
-           (I.is("BMOV") || std::ranges::any_of(E.Reads, [&](const Access &A) { return readsLate(I, A); })))
+           std::ranges::any_of(E.Reads, [&](const Access &A) {
+             return readsLate(I, A) &&
+                    RegisterId::kind(A.First) != Atom::Convergence;
+           }))
     C.ReadBarrier = Pool.forRead();
   const uint8_t Least = leastStall(I, U);
   setStall(C, Least != 0 && C.raised() != 0 ? std::max(Least, RaisingCycles)
