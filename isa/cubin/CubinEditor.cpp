@@ -186,6 +186,7 @@ CubinEditor::parameters(const Function &F) const {
     else if (A.Of == Attribute::LargeParameter && A.Words.size() == 3)
       ByOrdinal[A.Words[1]] = {A.Words[1] >> 16, A.Words[2] & UINT16_MAX};
   std::vector<Parameter> All;
+  All.reserve(ByOrdinal.size());
   for (const auto &[Ordinal, P] : ByOrdinal)
     All.push_back({Start + P.Offset, P.Bytes});
   return All;

@@ -137,7 +137,7 @@ private:
   std::optional<Atom> readRegister() {
     const std::string_view Word(
         Rest.begin(), std::ranges::find_if_not(Rest, isWordCharacter));
-    for (uint8_t Kind = 0; Kind < std::size(RegisterPrefixes); ++Kind) {
+    for (size_t Kind = 0; Kind < std::size(RegisterPrefixes); ++Kind) {
       if (!Word.starts_with(RegisterPrefixes[Kind]))
         continue;
       Atom A{.Is = static_cast<Atom::Kind>(Kind),

@@ -27,7 +27,8 @@ struct SelectedCubin {
   const cubin::Container::Entry &Entry;
   const std::string &Bytes;
   const cubin::CubinEditor &File;
-  /// Those that --kernel selects, and none of ours.
+  /// Those that --kernel selects, but neither twins nor NVIDIA's device
+  /// runtime.
   std::vector<cubin::CubinEditor::Function> Functions;
 };
 

@@ -4,9 +4,11 @@
 #include "isa/sass/analysis/Scheduler.h"
 #include "rewrite/cubin/Alignment.h"
 #include "rewrite/cubin/HazardMessages.h"
+#include "rewrite/cubin/PathChecks.h"
 #include "rewrite/cubin/Relocations.h"
 
 #include <fmt/format.h>
+#include <set>
 
 namespace cf::rewrite {
 namespace {
@@ -54,23 +56,12 @@ void decodeRawLines(std::span<EditedFunction> Functions, sass::Assembler &Tool,
     });
 }
 
-/// A global access that names no descriptor gets that of the access before it,
-/// or else of the first one.
-void fillDescriptors(sass::Function &F, uint32_t Architecture) {
-  const auto First = std::ranges::find_if(
-      F.Lines, [](const Line &L) { return L.Text.Descriptor.has_value(); });
-  std::optional<uint8_t> Last =
-      First == F.Lines.end() ? std::nullopt : First->Text.Descriptor;
-  for (Line &L : F.Lines)
-    if (L.Text.Descriptor)
-      Last = L.Text.Descriptor;
-    else if (sass::descriptorBit(L.Text, Architecture))
-      L.Text.Descriptor = Last;
-}
-
 void checkLines(EditedFunction &F, const sass::Assembler &Tool,
                 Messages &Problems) {
   const Encoder Draft(F.Code, Tool);
+  std::set<std::string> RawForms;
+  for (const auto &[Index, Why] : F.Old.WhyRaw)
+    RawForms.insert(F.Old.Code.Lines[Index].Text.form());
   forEachInstruction(F, Problems, [&](const Line &L, uint32_t Index) {
     const Word W = Draft.encode(L, Index);
     for (const std::string &Label : L.Text.Targets)
@@ -80,6 +71,13 @@ void checkLines(EditedFunction &F, const sass::Assembler &Tool,
         (L.Field && F.Origins[Index] && F.Old.Words[*F.Origins[Index]] == W))
       return;
     sass::checkRegisters(L.Text);
+    const Line *Was =
+        F.Origins[Index] ? &F.Old.Code.Lines[*F.Origins[Index]] : nullptr;
+    if (!RawForms.empty() && RawForms.contains(L.Text.form()) &&
+        (!Was || Was->Raw || Was->Text.form() != L.Text.form()))
+      Problems.add(L.Number, Messages::Warning,
+                   "where the compiler wrote such an instruction, it set bits "
+                   "that the text does not give; see its .raw line");
     if (Tool.endsInOffset(L.Text) && !L.Text.Operands.back().Named)
       throw Error(
           fmt::format("{} takes a label, as in `(.L_10)", L.Text.mnemonic()));
@@ -113,11 +111,35 @@ void pad(EditedFunction &F) {
   F.Origins.resize(Lines.size());
 }
 
+/// The fields that are left count on the stalls, waits and barriers of those
+/// that have been removed. So a line that is still beside an old neighbour
+/// inherits them.
+std::vector<std::optional<sass::Control>>
+inheritedFields(const EditedFunction &F) {
+  const std::vector<Line> &Lines = F.Code.Lines;
+  std::vector<std::optional<sass::Control>> Fields(Lines.size());
+  if (std::ranges::none_of(
+          Lines, [](const Line &L) { return L.Field && !L.Text.is("NOP"); }))
+    return Fields;
+  std::vector<uint32_t> Stayed;
+  for (uint32_t Index = 0; Index < Lines.size(); ++Index)
+    if (F.Origins[Index])
+      Stayed.push_back(Index);
+  const auto OriginOf = [&](size_t Rank) { return *F.Origins[Stayed[Rank]]; };
+  for (size_t Rank = 0; Rank < Stayed.size(); ++Rank)
+    if ((Rank == 0 ? OriginOf(0) == 0
+                   : OriginOf(Rank - 1) + 1 == OriginOf(Rank)) ||
+        (Rank + 1 < Stayed.size() && OriginOf(Rank) + 1 == OriginOf(Rank + 1)))
+      Fields[Stayed[Rank]] = F.Old.Code.Lines[OriginOf(Rank)].Field;
+  return Fields;
+}
+
 void chooseFields(EditedFunction &F, sass::Assembler &Tool) {
+  const auto Inherited = inheritedFields(F);
   const auto Origins = std::exchange(F.Origins, {});
   std::vector<bool> IsNew;
   for (const sass::ScheduledLine &S :
-       sass::schedule(F.Code, Tool.architecture())) {
+       sass::schedule(F.Code, Tool.architecture(), Inherited)) {
     if (S.IsAdded)
       Tool.want(F.Code.Lines[IsNew.size()].Text);
     F.Origins.push_back(S.IsAdded ? std::nullopt : Origins[S.Was]);
@@ -154,29 +176,30 @@ void encodeLines(const cubin::CubinEditor &File, EditedFunction &F,
   }
 }
 
-bool namesSameRegisters(const sass::Instruction &A,
-                        const sass::Instruction &B) {
-  const auto AreSame = [](const sass::Operand &X, const sass::Operand &Y) {
-    return X.Flags == Y.Flags &&
-           std::ranges::equal(
-               X.Atoms, Y.Atoms, [](const sass::Atom &P, const sass::Atom &Q) {
-                 return P.isNumber() || (P.Is == Q.Is && P.Value == Q.Value);
-               });
-  };
-  return (A.isGuarded() ? B.Guard && AreSame(*A.Guard, *B.Guard)
-                        : !B.isGuarded()) &&
-         std::ranges::equal(A.Operands, B.Operands, AreSame);
+/// With their flags, and without RZ and PT.
+std::vector<std::tuple<sass::Atom::Kind, int64_t, uint8_t>>
+registersOf(const sass::Instruction &I) {
+  std::vector<std::tuple<sass::Atom::Kind, int64_t, uint8_t>> Found;
+  if (I.isGuarded())
+    Found.emplace_back(I.Guard->Atoms[0].Is, I.Guard->Atoms[0].Value,
+                       I.Guard->Flags);
+  for (const sass::Operand &O : I.Operands)
+    for (const sass::Atom &A : O.Atoms)
+      if (!A.isNumber() && !A.isConstantRegister())
+        Found.emplace_back(A.Is, A.Value, O.Flags);
+  return Found;
 }
 
 /// nvdisasm does not print a default, such as the PT in `IADD3 R0, PT, ...`.
-bool onlyLeavesOut(const sass::Instruction &Written, const sass::Instruction &Printed) {
+bool readsAs(const sass::Instruction &Printed,
+             const sass::Instruction &Written) {
   const std::string Whole = Written.form();
-  size_t At = 0;
   const std::string Part = Printed.form();
+  size_t At = 0;
   return Whole.substr(0, Whole.find(' ')) == Part.substr(0, Part.find(' ')) &&
-         std::ranges::all_of(Part, [&](char C) {
-    return (At = Whole.find(C, At) + 1) != 0;
-  });
+         registersOf(Printed) == registersOf(Written) &&
+         std::ranges::all_of(
+             Part, [&](char C) { return (At = Whole.find(C, At) + 1) != 0; });
 }
 
 /// A form does not know which values are illegal together.
@@ -203,8 +226,7 @@ void checkByDisassembly(std::span<EditedFunction> Functions,
           fmt::format(
               "{} is illegal with these operands and this control field",
               Written.Opcode));
-    else if (Texts[Index]->form() == Written.form() ? !namesSameRegisters(Written, *Texts[Index])
-                                                    : !onlyLeavesOut(Written, *Texts[Index]))
+    else if (!readsAs(*Texts[Index], Written))
       Problems.add(Lines[Index]->Number, Messages::Error,
                    "this cannot be encoded; it would become " +
                        Texts[Index]->text());
@@ -219,7 +241,7 @@ void assemble(const cubin::CubinEditor &File,
   const size_t Before = Problems.Errors;
   decodeRawLines(Functions, Tool, Problems);
   for (EditedFunction &F : Functions) {
-    fillDescriptors(F.Code, Tool.architecture());
+    fillDescriptors(F, Tool.architecture(), Problems);
     for (const Line &L : F.Code.Lines)
       if (!L.Raw)
         Tool.want(L.Text);
@@ -239,8 +261,10 @@ void assemble(const cubin::CubinEditor &File,
     return;
   checkByDisassembly(Functions, Tool, Problems);
   for (const EditedFunction &F : Functions)
-    if (F.IsChanged)
+    if (F.IsChanged) {
+      checkPaths(File, F, Problems);
       warnOfHazards(F, Tool, Problems);
+    }
 }
 
 } // namespace cf::rewrite

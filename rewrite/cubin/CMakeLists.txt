@@ -3,7 +3,7 @@
 # Extraction turns a section into a sass::Function whose offsets are all labels,
 # and Text writes and reads that. Assembly turns an edited function into words: it
 # learns from Alignment which line stands for which old instruction, has control
-# fields chosen, and reports errors and hazards. Insertion writes the result into
+# fields chosen, and reports errors, hazards and wrong paths. Insertion writes the result into
 # the cubin with all that refers to it, and StaleTwins stops the twins of edited
 # kernels from running.
 
@@ -17,6 +17,7 @@ cf_add_library(cf_rewrite_cubin
     HazardMessages.cpp
     Insertion.cpp
     JumpTables.cpp
+    PathChecks.cpp
     Relocations.cpp
     Resources.cpp
     StaleTwins.cpp

@@ -42,6 +42,10 @@ std::string describeHazard(const Hazard &H, uint32_t Earlier, uint32_t Later) {
     return fmt::format("line {} waits for barrier {} before line {} has raised "
                        "it; that takes a stall of 2",
                        Later, std::countr_zero(H.Barriers), Earlier);
+  case Hazard::NoArrive:
+    return fmt::format("line {} may use {} before line {} has written it; put "
+                       "a WARPGROUP.ARRIVE in between",
+                       Later, Name, Earlier);
   case Hazard::StaleReuse:
     return fmt::format(
         "line {} may get an old {} from the cache; remove .reuse from line {}",
@@ -50,31 +54,10 @@ std::string describeHazard(const Hazard &H, uint32_t Earlier, uint32_t Later) {
   return {};
 }
 
-/// A call returns to a label, which need not be the line behind it.
-void warnOfSkippedLines(const EditedFunction &F, Messages &Problems) {
-  const std::vector<sass::Line> &Lines = F.Code.Lines;
-  const sass::LabelTable Labels = sass::labelsOf(F.Code);
-  for (uint32_t Index = 0; Index + 1 < Lines.size(); ++Index) {
-    const auto Origin = F.Origins[Index];
-    if (!Lines[Index].Text.is("CALL") || Lines[Index].Text.isGuarded() ||
-        !Origin || *Origin + 1 == F.Old.Code.Lines.size() ||
-        !Lines[Index + 1].Labels.empty())
-      continue;
-    for (const std::string &Label : F.Old.Code.Lines[*Origin + 1].Labels)
-      if (Labels.contains(Label))
-        Problems.add(
-            Lines[Index + 1].Number, Messages::Warning,
-            fmt::format(
-                "line {} never runs, since the call on line {} returns to {}",
-                Lines[Index + 1].Number, Lines[Index].Number, Label));
-  }
-}
-
 } // namespace
 
 void warnOfHazards(const EditedFunction &F, const sass::Assembler &Tool,
                    Messages &Problems) {
-  warnOfSkippedLines(F, Problems);
   const std::vector<Hazard> Found = hazardsOf(F.Code, Tool);
   if (Found.empty())
     return;

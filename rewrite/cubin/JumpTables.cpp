@@ -1,7 +1,9 @@
-// No relocation says where a table is, so it is found by its contents.
+// No relocation says where a table is, so it is found by its contents, and
+// by the load that leads to its jump.
 
 #include "rewrite/cubin/JumpTables.h"
 
+#include "isa/sass/analysis/Effects.h"
 #include "isa/sass/analysis/FlowGraph.h"
 
 #include <set>
@@ -52,39 +54,78 @@ constantsOf(const CubinEditor &File,
   return Found;
 }
 
-/// The word at which a table starts. Equal tables are told apart by the offset
-/// in the last load before the jump.
-std::optional<size_t> findTable(const CubinEditor &File,
-                                const StoredFunction &F, const JumpTable &T,
-                                const Constants &C) {
+using Relocations = std::vector<CubinEditor::Relocation>;
+
+/// The offset in the load of a constant that a jump's register comes from,
+/// looking back along the lines.
+std::optional<int64_t> loadedFrom(const CubinEditor &File,
+                                  const sass::Function &F,
+                                  const Relocations &Relocated,
+                                  uint32_t Branch) {
+  constexpr uint32_t Reach = 1000;
+  const auto SourcesOf = [](const sass::Instruction &I) {
+    sass::Effects E(I);
+    std::erase_if(E.Reads, [](const sass::Access &A) {
+      return A.Operand == sass::Access::OfGuard;
+    });
+    return sass::setOf(E.Reads);
+  };
+  sass::RegisterSet Wanted = SourcesOf(F.Lines[Branch].Text);
+  for (uint32_t Index = Branch; Index-- > Branch - std::min(Branch, Reach);) {
+    const sass::Instruction &I = F.Lines[Index].Text;
+    const sass::RegisterSet Written = sass::setOf(sass::Effects(I).Writes);
+    if ((Written & Wanted).none())
+      continue;
+    Wanted = (Wanted & ~Written) | SourcesOf(I);
+    if (!I.Operands.back().isConstant())
+      continue;
+    const int64_t Offset = I.Operands.back().Atoms.back().Value;
+    const auto R =
+        std::ranges::lower_bound(Relocated, uint64_t{Index} * Word::Bytes, {},
+                                 &CubinEditor::Relocation::Offset);
+    if (R != Relocated.end() && R->Offset / Word::Bytes == Index)
+      return Offset + static_cast<int64_t>(File.Symbols[R->Symbol].st_value) +
+             R->Addend.value_or(0);
+    return I.Operands.back().Atoms[1].Value == 2 ? std::optional(Offset)
+                                                 : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+struct OldTable {
+  JumpTable Is;
+  std::optional<int64_t> Offset;
+};
+
+/// The word at which a table starts.
+std::optional<size_t> findTable(const OldTable &T, const Constants &C) {
   // Relocatable code moves an index by this much, to use a signed offset in
   // full.
   constexpr int64_t Bias = 0x8000;
-  constexpr uint32_t Reach = 256;
-  const uint32_t Branch = T.Branch / Word::Bytes;
-  for (uint32_t Index = Branch; Index-- > Branch - std::min(Branch, Reach);) {
-    const sass::Instruction &I = F.Code.Lines[Index].Text;
-    if (!I.is("LDC LDCU ULDC") || I.Operands.empty() ||
-        !I.Operands.back().isConstant())
-      continue;
-    const sass::Operand &From = I.Operands.back();
-    int64_t Offset = From.Atoms.back().Value;
-    if (const auto R = F.Relocations.find(Index); R != F.Relocations.end())
-      Offset += File.Symbols[R->second.Is.Symbol].st_value +
-                R->second.Is.Addend.value_or(0);
-    else if (From.Atoms[1].Value != 2)
-      continue;
-    for (const int64_t Start : {Offset, Offset + Bias})
-      if (Start >= 0 && Start < 2 * Bias && C.holds(Start / 4, T.Targets))
-        return Start / 4;
-  }
-  const auto Match = std::ranges::search(C.Words, T.Targets);
+  for (const int64_t Added : {int64_t{0}, Bias})
+    if (const int64_t Start = T.Offset.value_or(-2 * Bias) + Added;
+        Start >= 0 && Start < 2 * Bias && C.holds(Start / 4, T.Is.Targets))
+      return Start / 4;
+  const auto Match = std::ranges::search(C.Words, T.Is.Targets);
   if (Match.empty() ||
       !std::ranges::search(std::span(Match.begin() + 1, C.Words.end()),
-                           T.Targets)
+                           T.Is.Targets)
            .empty())
     return std::nullopt;
   return Match.begin() - C.Words.begin();
+}
+
+/// A jump's table is the one that it loads from. Jumps look alike, so their
+/// origins count only where no load tells.
+const OldTable &tableOf(const std::vector<OldTable> &Tables,
+                        std::optional<int64_t> Offset,
+                        std::optional<uint32_t> Origin) {
+  for (const OldTable &T : Tables)
+    if (Offset ? T.Offset == Offset
+               : T.Is.Branch == Origin && (!T.Offset || Tables.size() == 1))
+      return T;
+  throw Error("this jump must load its target from one of the function's "
+              "tables, as the compiler's do; tables cannot be added");
 }
 
 /// Without relocatable code, a pointer to a function is the place of a 64-bit
@@ -108,18 +149,17 @@ void moveRoutinePointers(CubinEditor &File, const StoredFunction &F,
 }
 
 /// Throws Error.
-void replaceTable(CubinEditor &File, const StoredFunction &F,
-                  const JumpTable &Old, const JumpTable &New,
+void replaceTable(CubinEditor &File, const OldTable &Old, const JumpTable &New,
                   std::vector<Constants> &Copies) {
   bool IsFound = false;
   for (Constants &C : Copies)
-    if (const auto At = findTable(File, F, Old, C)) {
+    if (const auto At = findTable(Old, C)) {
       IsFound = true;
       if (!C.store(File, *At, New.Targets))
         throw Error("this jump shares its table with another, so both need the "
                     "same targets");
     }
-  if (!IsFound && Old.Targets != New.Targets)
+  if (!IsFound && Old.Is.Targets != New.Targets)
     throw Error("this jump's table was not found among the constants, so its "
                 "targets cannot move");
 }
@@ -131,11 +171,13 @@ void moveJumpTables(CubinEditor &File, const EditedFunction &F,
                     std::vector<CubinEditor::Function> CalledBy,
                     std::vector<cubin::Attribute> &Attributes,
                     Messages &Problems) {
-  std::map<uint32_t, JumpTable> Old;
+  const Relocations Before = File.relocations(F.Old.Of.Section);
+  std::vector<OldTable> Old;
   for (const cubin::Attribute &A : Attributes)
     if (A.Of == cubin::Attribute::JumpTables)
       for (const JumpTable &T : cubin::readJumpTables(A))
-        Old[T.Branch] = T;
+        Old.push_back(
+            {T, loadedFrom(File, F.Old.Code, Before, T.Branch / Word::Bytes)});
   // Before the link, each function has a bank of its own.
   if (File.Elf.Header.e_type == llvm::ELF::ET_REL)
     CalledBy.clear();
@@ -147,21 +189,21 @@ void moveJumpTables(CubinEditor &File, const EditedFunction &F,
   for (uint32_t Index = 0; Index < F.Code.Lines.size(); ++Index)
     try {
       const sass::Instruction &I = F.Code.Lines[Index].Text;
-      const auto Was =
-          M.Origins[Index] ? Old.find(*M.Origins[Index]) : Old.end();
-      if (I.Targets.empty() && (Was == Old.end() || !I.is("BRX*")))
+      if (!I.is("BRX*") || (Old.empty() && I.Targets.empty()))
         continue;
-      if (Was == Old.end() || (!I.Targets.empty() &&
-                               Was->second.Targets.size() != I.Targets.size()))
-        throw Error("a jump table can get other targets, but tables cannot be "
-                    "added or change their length");
-      JumpTable &T = New.emplace_back(Was->second);
+      const OldTable &Was =
+          tableOf(Old, loadedFrom(File, F.Code, F.Relocations, Index),
+                  M.Origins[Index]);
+      if (!I.Targets.empty() && Was.Is.Targets.size() != I.Targets.size())
+        throw Error(
+            "a jump table can get other targets, but not another length");
+      JumpTable &T = New.emplace_back(Was.Is);
       T.Branch = Index * Word::Bytes;
       for (size_t Entry = 0; Entry < T.Targets.size(); ++Entry)
         T.Targets[Entry] = I.Targets.empty()
                                ? M.place(T.Targets[Entry])
                                : Labels.at(I.Targets[Entry]) * Word::Bytes;
-      replaceTable(File, F.Old, Was->second, T, Copies);
+      replaceTable(File, Was, T, Copies);
     } catch (const Error &Why) {
       Problems.add(F.Code.Lines[Index].Number, Messages::Error, Why.what());
     }

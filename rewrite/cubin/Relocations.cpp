@@ -92,6 +92,10 @@ RelocationMaker::RelocationMaker(const CubinEditor &File,
   for (const auto &[Index, R] : Old.Relocations)
     if (R.Operand) {
       Symbols.emplace(sass::escapeName(File.nameOf(R.Is.Symbol)), R.Is.Symbol);
+      if (Old.Code.Lines[Index]
+              .Text.Operands[*R.Operand]
+              .Named->AddedLabel.empty())
+        Callees.insert(R.Is.Symbol);
       Types.emplace(likeOf(Old.Code.Lines[Index].Text, *R.Operand, R.Is.Symbol),
                     R.Is.Type);
     }
@@ -166,6 +170,13 @@ void RelocationMaker::add(const sass::Line &L, uint32_t Index,
       R = Unchanged[Operand];
     } else {
       R.Symbol = symbolNamed(Name.Name);
+      if (File.Symbols[R.Symbol].getType() == llvm::ELF::STT_FUNC &&
+          !Callees.contains(R.Symbol) &&
+          (R.Symbol != Old.Of.Symbol || Name.AddedLabel.empty()))
+        throw Error(fmt::format("{} cannot be named here, since the linker has "
+                                "given registers and a stack only to "
+                                "the functions that this one named before",
+                                Name.Name));
       R.Type = typeFor(I, Operand, R.Symbol);
     }
     const int64_t Addend = Name.AddedLabel.empty()

@@ -5,6 +5,8 @@
 #include "rewrite/cubin/Encoding.h"
 #include "rewrite/cubin/Extraction.h"
 
+#include <set>
+
 namespace cf::rewrite {
 
 /// Fills F.Relocations, and names the operands that they fill. LabelAt gives
@@ -37,6 +39,8 @@ private:
   std::map<std::string, uint32_t> Symbols;
   bool HasAllSymbols = false;
   std::map<Like, uint32_t> Types;
+  /// With the variables that it names.
+  std::set<uint32_t> Callees;
 };
 
 } // namespace cf::rewrite

@@ -15,13 +15,12 @@ using cubin::Attribute;
 using cubin::CubinEditor;
 
 constexpr unsigned MostRegisters = 255;
-/// The hardware takes the last two of a thread's registers for itself.
-constexpr unsigned ReservedRegisters = 2;
+using sass::ReservedRegisters;
 
 struct Needs {
   unsigned Registers = 0;
-  /// The most that setmaxnreg gives a warp, if it is used.
-  unsigned RegistersOfWarp = 0;
+  /// With setmaxnreg, warps share out what the kernel was launched with.
+  bool SharesRegisters = false;
   unsigned Barriers = 0;
   bool ReadsCtaidZ = false;
   bool CallsOut = false;
@@ -35,9 +34,7 @@ struct Needs {
       if (I.Operands.empty())
         continue;
       ReadsCtaidZ |= I.Operands.back().Pattern == "SR_CTAID.Z";
-      if (I.is("USETMAXREG") && I.Operands.back().isNumber())
-        RegistersOfWarp = std::max<unsigned>(RegistersOfWarp,
-                                             I.Operands.back().Atoms[0].Value);
+      SharesRegisters |= I.is("USETMAXREG");
       if (I.is("BAR"))
         Barriers =
             std::max<unsigned>(Barriers, I.Operands[0].isNumber()
@@ -126,20 +123,14 @@ void reserveResources(CubinEditor &File, const EditedFunction &F,
   const Needs Old(F.Old.Code);
   const Needs New(F.Code);
   const unsigned Had = File.registers(F.Old.Of).value_or(0);
-  if (New.Registers > Old.Registers) {
-    // A kernel with setmaxnreg shares out what it was launched with.
-    const unsigned Limit = New.RegistersOfWarp != 0
-                               ? std::max(New.RegistersOfWarp, Had)
-                               : MostRegisters;
-    if (New.Registers > Limit)
-      throw Error(fmt::format(
-          "the function uses R{}, but the last that it can have is R{}",
-          New.Registers - ReservedRegisters - 1,
-          Limit - ReservedRegisters - 1));
-  }
-  const bool Grows = New.Registers > Old.Registers && New.RegistersOfWarp == 0;
+  const bool Grows = New.Registers > Old.Registers && !New.SharesRegisters;
   const bool Shrinks = New.Registers < Old.Registers && Had == Old.Registers &&
-                       !New.CallsOut && New.RegistersOfWarp == 0;
+                       !New.CallsOut && !New.SharesRegisters;
+  if (Grows && New.Registers > MostRegisters)
+    throw Error(fmt::format(
+        "the function uses R{}, but the last that it can have is R{}",
+        New.Registers - ReservedRegisters - 1,
+        MostRegisters - ReservedRegisters - 1));
 
   std::vector<CubinEditor::Function> All = CalledBy;
   All.push_back(F.Old.Of);

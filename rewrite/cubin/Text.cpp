@@ -109,6 +109,8 @@ private:
     const std::string_view Added(
         Text.begin() + 1,
         std::find_if_not(Text.begin() + 1, Text.end(), sass::isWordCharacter));
+    if (Added.empty())
+      throw Error("a + behind a name takes a number of bytes, as in param0+4");
     const sass::Operand Offset = sass::parseOperand(Added);
     const sass::Atom &Last = Constant.Atoms.back();
     if (!Offset.isNumber() || !Offset.Atoms[0].IsWhole || Last.Length == 0 ||

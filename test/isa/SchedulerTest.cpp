@@ -170,6 +170,29 @@ TEST(Scheduler, NothingIsUnderWayAtACallOfOtherCode) {
                                           "[B0-----:R-:W-:-:S05] CALL"));
 }
 
+TEST(Scheduler, FencesAndBarriersWaitAsInCompiledCode) {
+  // Each line waits for the barrier that the one before it raises.
+  for (const char *Text :
+       {"MEMBAR.ALL.CTA\nFENCE.VIEW.ASYNC.S\nBAR.SYNC 0x0",
+        "BAR.ARV R9, R9\nMOV R9, RZ",
+        "SYNCS.EXCH.64 URZ, [UR8], UR4\nBAR.SYNC 0x0",
+        "LDG.E.STRONG.GPU R0, desc[UR4][R2.64]\nCCTL.IVALL"}) {
+    Function F = functionOf(Text);
+    schedule(F, 90);
+    for (size_t Index = 1; Index < F.Lines.size(); ++Index)
+      EXPECT_NE(
+          F.Lines[Index].Field->Waits & F.Lines[Index - 1].Field->raised(), 0)
+          << Text;
+  }
+}
+
+TEST(Scheduler, ALineKeepsWhatOthersCountOn) {
+  Function F = functionOf("MOV R0, RZ");
+  const std::optional Inherited = Control::parse("[B--2---:R-:W-:Y:S11]");
+  schedule(F, 90, {&Inherited, 1});
+  EXPECT_EQ(F.Lines[0].Field->text(), "[B--2---:R-:W-:-:S11]");
+}
+
 std::vector<std::pair<uint32_t, uint32_t>> hazardsIn(std::string_view Text) {
   std::vector<std::pair<uint32_t, uint32_t>> Pairs;
   for (const Hazard &H : findHazards(functionOf(Text), 90))
@@ -199,6 +222,39 @@ TEST(Hazards, ABarrierTakesACycleToRise) {
   EXPECT_THAT(hazardsIn("[B------:R-:W1:-:S01] LDS R0, "
                         "[RZ]\n[B-1----:R-:W-:-:S01] MOV R2, R0"),
               testing::ElementsAre(std::pair(0, 1)));
+}
+
+TEST(Hazards, TheLastLineDependsOnTheFirst) {
+  // `|` stands for the field of a line that waits for nothing.
+  for (const std::string_view Short :
+       {"|IMAD R0, R1, R1, RZ\n|NOP\n|NOP\n|NOP\n|IADD3 R2, R0, R0, RZ",
+        "[B------:R-:W-:Y:S15] HMMA.16816.F32 R0, R4, R8, R0\n|NOP\n|FADD R2, "
+        "R0, R0",
+        "[B------:R-:W-:-:S08] ULEA UR4, UR5, UR6, 0x3\n|LDS R0, [UR4]",
+        "[B------:R2:W-:-:S02] UBLKCP.S.G [UR4], [UR6], UR8\n|UMOV UR6, URZ",
+        "[B------:R0:W1:-:S02] TEX.LL RZ, R0, R4, R6, UR4, 0x0, 2D, 0x1\n|MOV "
+        "R4, RZ",
+        "[B------:R-:W1:-:S02] @P1 LDS R8, [RZ]\n[B------:R-:W-:Y:S13] R2P PR, "
+        "R0, 0x2\n|@!P1 MOV R0, R8",
+        "|HGMMA.64x8x16.F32 R4, gdesc[UR8], R4, gsb0\n|WARPGROUP.DEPBAR.LE "
+        "gsb0, 0x1\n|MOV R0, R4"}) {
+    std::string Text;
+    for (const char C : Short)
+      Text += C == '|' ? "[B------:R-:W-:-:S01] " : std::string(1, C);
+    EXPECT_THAT(hazardsIn(Text), testing::ElementsAre(std::pair(
+                                     0, std::ranges::count(Text, '\n'))))
+        << Text;
+  }
+}
+
+TEST(Hazards, AProductNeedsAnArrivalBehindAWrite) {
+  const std::string Write = "[B------:R-:W-:Y:S15] MOV R5, RZ\n";
+  const std::string Arrive = "[B------:R-:W-:-:S01] WARPGROUP.ARRIVE\n";
+  const std::string Product =
+      "[B------:R-:W-:-:S01] HGMMA.64x8x16.F32 R4, gdesc[UR8], R4, gsb0";
+  EXPECT_THAT(hazardsIn(Write + Arrive + Product), testing::IsEmpty());
+  EXPECT_THAT(hazardsIn(Arrive + Write + Product),
+              testing::ElementsAre(std::pair(1, 2)));
 }
 
 TEST(Reuse, AFlagGoesStaleWhenItsRegisterIsWritten) {

@@ -64,6 +64,7 @@ Effects::Effects(const Instruction &I) {
   if (I.Guard)
     Add(Reads, I.Guard->Atoms[0], {}, Access::OfGuard);
   const size_t Results = resultCount(I);
+  HasResult = Results != 0;
   for (size_t Index = 0; Index < I.Operands.size(); ++Index) {
     const Operand &O = I.Operands[Index];
     std::vector<Access> &To = Index < Results ? Writes : Reads;

@@ -41,6 +41,8 @@ struct Access {
 struct Effects {
   std::vector<Access> Reads;
   std::vector<Access> Writes;
+  /// Also if that is RZ or PT.
+  bool HasResult = false;
 
   explicit Effects(const Instruction &I);
 };

@@ -32,6 +32,8 @@ struct Pending {
 };
 using State = std::vector<Pending>;
 
+constexpr uint8_t HighestCount = 63;
+
 /// Leaves the youngest of each key.
 void normalize(State &S) {
   std::ranges::sort(S, {}, [](const Pending &P) {
@@ -55,10 +57,27 @@ bool neverRuns(const Instruction &I) {
   return I.isGuarded() && I.Guard->Atoms[0].isConstantRegister();
 }
 
-bool excludeEachOther(const Instruction &A, const Instruction &B) {
-  return A.Guard && B.Guard && A.Guard->Flags != B.Guard->Flags &&
-         A.Guard->Atoms[0].Is == B.Guard->Atoms[0].Is &&
-         A.Guard->Atoms[0].Value == B.Guard->Atoms[0].Value;
+/// Whether opposite guards let no lane run both.
+bool excludeEachOther(const Function &F, const std::vector<Effects> &All,
+                      uint32_t Earlier, uint32_t Later) {
+  constexpr uint32_t Reach = 1000;
+  const auto &A = F.Lines[Earlier].Text.Guard;
+  const auto &B = F.Lines[Later].Text.Guard;
+  if (!A || !B || A->Flags == B->Flags || A->Atoms[0].Is != B->Atoms[0].Is ||
+      A->Atoms[0].Value != B->Atoms[0].Value || Later - Earlier > Reach)
+    return false;
+  const unsigned Guard = RegisterId::of(A->Atoms[0].Is, A->Atoms[0].Value);
+  return std::none_of(&All[Earlier], &All[Later],
+                      [&](const Effects &E) { return setOf(E.Writes)[Guard]; });
+}
+
+/// What follows it must wait for its barrier, though no register says so.
+bool isAwaited(const Line &L, Unit U, const Effects &E) {
+  if (L.Text.is("LDGDEPBAR UTMACMDFLUSH") || neverRuns(L.Text))
+    return false;
+  return U == Unit::Fence ? L.Field->raised() != 0
+                          : L.Field->WriteBarrier && E.Writes.empty() &&
+                                L.Text.is("ATOM* SYNCS");
 }
 
 class Walk {
@@ -74,7 +93,14 @@ public:
       Effects &E = AllEffects.emplace_back(L.Text);
       if (neverRuns(L.Text))
         E.Reads = E.Writes = {};
-      const Unit U = unitOf(L.Text, Architecture);
+      // Only the first register of such a row is certain.
+      for (auto *Accesses : {&E.Reads, &E.Writes})
+        for (Access &A : *Accesses)
+          A.Count = A.IsExact || IsNew ? A.Count : 1;
+      // A BAR with no barrier holds the warp until it has read its registers.
+      const Unit U = L.Text.is("BAR") && L.Field->raised() == 0
+                         ? Unit::Branch
+                         : unitOf(L.Text, Architecture);
       Units.push_back(!isQueue(U) && U != Unit::Fence && L.Field->WriteBarrier
                           ? Unit::Unordered
                           : U);
@@ -127,9 +153,7 @@ private:
     if (L.Text.is("DEPBAR"))
       countDown(L.Text, S);
     if (L.Text.is("WARPGROUP") && L.Text.has("DEPBAR"))
-      std::erase_if(S, [](const Pending &P) {
-        return P.IsQueued && P.In == Unit::Warpgroup;
-      });
+      awaitGroups(L.Text, S);
     // It goes through the queue of memory accesses, and returns.
     if (L.Text.is("BAR") && L.Text.has("SYNC RED") && !L.Text.isGuarded())
       std::erase_if(S, [](const Pending &P) {
@@ -140,6 +164,11 @@ private:
       S.clear();
     raise(Index, S);
     add(Index, S);
+    // It ends a group of products.
+    if (Units[Index] == Unit::Warpgroup && !L.Text.Operands.empty() &&
+        L.Text.Operands.back().Pattern == "gsb0")
+      for (Pending &P : S)
+        P.Age += P.IsQueued && P.In == Unit::Warpgroup && P.Age < HighestCount;
     pass(L.Field->Stall == 0 ? UINT8_MAX : L.Field->Stall, S);
   }
 
@@ -177,12 +206,22 @@ private:
           wait(1 << (Digit - '0'), S);
   }
 
+  /// `WARPGROUP.DEPBAR.LE gsb0, 0x1` waits for all groups but the last.
+  static void awaitGroups(const Instruction &I, State &S) {
+    const int64_t Left = !I.Operands.empty() && I.Operands.back().isNumber()
+                             ? I.Operands.back().Atoms[0].Value
+                             : 0;
+    std::erase_if(S, [&](const Pending &P) {
+      return P.IsQueued && P.In == Unit::Warpgroup &&
+             (Left == 0 || P.Age > Left);
+    });
+  }
+
   /// Its barriers also cover what is ahead of it in its queue.
   void raise(uint32_t Index, State &S) const {
     const Control &C = *F.Lines[Index].Field;
     if (C.raised() == 0)
       return;
-    constexpr uint8_t HighestCount = 63;
     const uint8_t Written = C.WriteBarrier ? 1 << *C.WriteBarrier : 0;
     for (Pending &P : S) {
       if (!P.IsQueued)
@@ -205,9 +244,8 @@ private:
     const uint8_t Raised = L.Field->raised();
     const auto Add = [&](const Access &A, bool IsWrite, bool IsQueued,
                          uint8_t Barriers) {
-      if (A.IsExact || IsNew)
-        S.push_back({Index, A, U, IsWrite, IsQueued, isNew(Index),
-                     IsQueued ? Barriers : uint8_t{0}});
+      S.push_back({Index, A, U, IsWrite, IsQueued, isNew(Index),
+                   IsQueued ? Barriers : uint8_t{0}});
     };
     for (const Access &A : AllEffects[Index].Writes) {
       // These are there once the operands have been read.
@@ -224,13 +262,13 @@ private:
       // once.
       const bool IsLate = isQueue(U) && readsLate(L.Text, A) &&
                           (RegisterId::kind(A.First) == Atom::Register ||
-                           (IsNew && Raised != 0));
+                           (Raised != 0 && (IsNew || L.Text.is("U*"))));
       if (IsLate || IsNew)
         Add(A, /*IsWrite=*/false, IsLate, Raised);
     }
-    // All that follows depends on a fence.
-    if (U == Unit::Fence && Written != 0 && IsNew)
-      Add({0, RegisterId::Count}, /*IsWrite=*/true, /*IsQueued=*/true, Written);
+    if (IsNew && isAwaited(L, U, AllEffects[Index]))
+      Add({0, 0}, /*IsWrite=*/true, /*IsQueued=*/true,
+          Written != 0 ? Written : Raised);
     constexpr size_t Untidy = 256;
     if (S.size() > Untidy && Index % 64 == 0)
       normalize(S);
@@ -251,10 +289,11 @@ private:
                  0,
                  P.Barriers,
                  P.In};
-    bool Depends = false;
+    // An entry with no register holds up all but arithmetic.
+    bool Depends = P.Of.Count == 0 &&
+                   (Units[Index] >= Unit::Branch || Earlier.is("USETMAXREG"));
     const auto Consider = [&](const Access &A, bool IsWrite) {
-      if (!P.Of.overlaps(A) || (!P.IsWrite && !IsWrite) ||
-          (!A.IsExact && !IsNew))
+      if (!P.Of.overlaps(A) || (!P.IsWrite && !IsWrite))
         return;
       const Unit U = Units[Index];
       if (P.IsQueued) {
@@ -265,8 +304,8 @@ private:
       } else {
         const Cycles Needed = distance({Earlier, P.In, P.Of, P.IsWrite},
                                        {I, U, A, IsWrite}, Architecture);
-        const int Lacks =
-            (IsNew ? Needed.Safe : Needed.Least) - P.Age - D.Cycles;
+        const int Lacks = static_cast<int>(IsNew ? Needed.Safe : Needed.Least) -
+                          P.Age - D.Cycles;
         if (Lacks <= Found.Cycles)
           return;
         Found.Cycles = Lacks;
@@ -285,7 +324,7 @@ private:
       Consider({P.Of.First, P.Of.Count, Access::OfGuard}, /*IsWrite=*/false);
       Depends |= P.IsQueued;
     }
-    if (!Depends || (!IsNew && excludeEachOther(Earlier, I)))
+    if (!Depends || (!IsNew && excludeEachOther(F, AllEffects, P.Line, Index)))
       return std::nullopt;
     return Found;
   }
@@ -298,21 +337,56 @@ private:
   std::vector<Unit> Units;
 };
 
+std::optional<Hazard> earlyWaitAt(const Function &F, uint32_t Index) {
+  const Control &Before = *F.Lines[Index - 1].Field;
+  const uint8_t Missed = Before.raised() & F.Lines[Index].Field->Waits;
+  if (Before.Stall != 1 || Missed == 0)
+    return std::nullopt;
+  return Hazard{.Is = Hazard::EarlyWait,
+                .Earlier = Index - 1,
+                .Later = Index,
+                .Barriers = Missed};
+}
+
+/// Follows the lines in their order, not the branches.
+void findMissingArrivals(const Function &F, uint32_t Architecture,
+                         const std::function<void(const Hazard &)> &Note) {
+  // Since the last arrival, by register.
+  std::optional<std::map<unsigned, uint32_t>> Writers;
+  for (uint32_t Index = 0; Index < F.Lines.size(); ++Index) {
+    const Instruction &I = F.Lines[Index].Text;
+    if (I.is("WARPGROUP") && I.has("ARRIVE"))
+      Writers.emplace();
+    if (!Writers)
+      continue;
+    const bool IsProduct = unitOf(I, Architecture) == Unit::Warpgroup;
+    const Effects E(I);
+    for (const auto *Accesses : {&E.Writes, &E.Reads})
+      for (const Access &A : *Accesses)
+        for (uint16_t Id = A.First;
+             Id < A.First + A.Count && RegisterId::kind(Id) == Atom::Register;
+             ++Id)
+          if (IsProduct && Writers->contains(Id))
+            Note({Hazard::NoArrive, Writers->extract(Id).mapped(), Index, Id,
+                  /*IsWritten=*/true});
+          else if (!IsProduct && Accesses == &E.Writes)
+            (*Writers)[Id] = Index;
+  }
+}
+
 } // namespace
 
 std::vector<Hazard> findHazards(const Function &F, uint32_t Architecture) {
   std::map<std::pair<uint32_t, uint32_t>, Hazard> ByLines;
-  const Walk::Handler Note = [&](const Hazard &H, Delay &) {
+  const auto Note = [&](const Hazard &H) {
     ByLines.try_emplace({H.Later, H.Earlier}, H);
   };
-  const Walk Done(F, Architecture, nullptr, Note);
+  const Walk::Handler Handle = [&](const Hazard &H, Delay &) { Note(H); };
+  const Walk Done(F, Architecture, nullptr, Handle);
   for (uint32_t Index = 1; Index < F.Lines.size(); ++Index)
-    if (const Control &Before = *F.Lines[Index - 1].Field; Before.Stall == 1)
-      if (const uint8_t Missed = Before.raised() & F.Lines[Index].Field->Waits)
-        ByLines.try_emplace({Index, Index - 1}, Hazard{.Is = Hazard::EarlyWait,
-                                                       .Earlier = Index - 1,
-                                                       .Later = Index,
-                                                       .Barriers = Missed});
+    if (const auto Found = earlyWaitAt(F, Index))
+      Note(*Found);
+  findMissingArrivals(F, Architecture, Note);
   std::vector<Hazard> All;
   All.reserve(ByLines.size());
   for (const auto &[Lines, H] : ByLines)

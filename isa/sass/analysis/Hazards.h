@@ -20,6 +20,8 @@ struct Hazard {
     /// It waits for a barrier in the cycle after that is raised, which is
     /// missed.
     EarlyWait,
+    /// A warpgroup's product reads what was written since its WARPGROUP.ARRIVE.
+    NoArrive,
     /// It gets an old value from the reuse cache.
     StaleReuse,
   };

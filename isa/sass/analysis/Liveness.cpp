@@ -44,16 +44,22 @@ std::vector<RegisterSet> liveRegisters(const Function &F) {
   return Live;
 }
 
+unsigned registersUsed(const Instruction &I) {
+  unsigned End = 0;
+  const Effects E(I);
+  for (const auto *Accesses : {&E.Reads, &E.Writes})
+    for (const Access &A : *Accesses)
+      // A source that is not exact has been written by another line.
+      if (RegisterId::kind(A.First) == Atom::Register)
+        End = std::max<unsigned>(
+            End, A.First + (A.IsExact || Accesses == &E.Writes ? A.Count : 1));
+  return End;
+}
+
 unsigned registersUsed(const Function &F) {
   unsigned End = 0;
-  for (const Line &L : F.Lines) {
-    const Effects E(L.Text);
-    for (const auto *Accesses : {&E.Reads, &E.Writes})
-      for (const Access &A : *Accesses)
-        // One that is not exact is a source that another line has written.
-        if (RegisterId::kind(A.First) == Atom::Register)
-          End = std::max<unsigned>(End, A.First + (A.IsExact ? A.Count : 1));
-  }
+  for (const Line &L : F.Lines)
+    End = std::max(End, registersUsed(L.Text));
   return End;
 }
 

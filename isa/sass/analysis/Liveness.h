@@ -11,7 +11,11 @@ namespace cf::sass {
 /// function is taken to read every register that the function writes.
 std::vector<RegisterSet> liveRegisters(const Function &F);
 
+/// The hardware takes the last two of a thread's registers for itself.
+inline constexpr unsigned ReservedRegisters = 2;
+
 /// The highest R register that the code names, plus 1.
+unsigned registersUsed(const Instruction &I);
 unsigned registersUsed(const Function &F);
 
 } // namespace cf::sass

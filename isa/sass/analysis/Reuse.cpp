@@ -1,7 +1,6 @@
 #include "isa/sass/analysis/Reuse.h"
 
 #include <algorithm>
-#include <array>
 
 namespace cf::sass {
 namespace {
@@ -59,10 +58,11 @@ std::optional<std::pair<uint32_t, bool>> nextUse(const Function &F,
 
 /// ptxas passes an operand on only within one pipeline.
 bool sharePipeline(const Instruction &A, const Instruction &B) {
-  return std::ranges::any_of(
-      std::array{"FADD FFMA FMUL", "IMAD",
-                 "FMNMX FSEL FSETP IADD3 ISETP LEA LOP3 PRMT SEL SHF"},
-      [&](const char *Names) { return A.is(Names) && B.is(Names); });
+  const std::string_view Pipelines[] = {"FADD FFMA FMUL", "IMAD",
+                                        IntegerPipeline};
+  return std::ranges::any_of(Pipelines, [&](std::string_view Names) {
+    return A.is(Names) && B.is(Names);
+  });
 }
 
 } // namespace
@@ -76,10 +76,10 @@ void chooseReuse(Function &F, const std::vector<bool> &IsNew,
   for (uint32_t Index = 0; Index + 1 < F.Lines.size(); ++Index) {
     Line &L = F.Lines[Index];
     const Line &Next = F.Lines[Index + 1];
-    const bool CanPassOn = IsNew[Index] && !L.Field->Yields && L.Field->Stall <= LongestHeld &&
-                           Next.Labels.empty() && Next.Field->Waits == 0 &&
-                           !L.Text.Guard && !Next.Text.Guard &&
-                           sharePipeline(L.Text, Next.Text);
+    const bool CanPassOn =
+        IsNew[Index] && !L.Field->Yields && L.Field->Stall <= LongestHeld &&
+        Next.Labels.empty() && Next.Field->Waits == 0 && !L.Text.Guard &&
+        !Next.Text.Guard && sharePipeline(L.Text, Next.Text);
     if (L.Raw)
       continue;
     for (const Source &S : sourcesOf(F, Index, SlotOf)) {

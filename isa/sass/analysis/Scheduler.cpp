@@ -35,7 +35,7 @@ public:
     uint8_t Counted = 0;
     unsigned Uses[Control::Barriers + 1] = {};
     for (const Line &L : F.Lines) {
-      if (L.Text.is("LDGDEPBAR"))
+      if (L.Text.is("LDGDEPBAR UTMACMDFLUSH"))
         Counted |= 1 << CopyBarrier;
       if (L.Text.is("DEPBAR") && !L.Text.Operands.empty() &&
           L.Text.Operands[0].is(Atom::Scoreboard))
@@ -68,26 +68,34 @@ private:
   size_t Taken = 0;
 };
 
-Control firstField(const Instruction &I, Unit U, BarrierPool &Pool) {
+Control firstField(const Instruction &I, Unit U,
+                   const std::optional<Control> &Inherited, BarrierPool &Pool) {
+  const Control Old = Inherited.value_or(Control());
+  const bool IsQueued = isQueue(U) && U != Unit::Warpgroup;
   const Effects E(I);
-  Control C;
+  Control C{.Waits = Old.Waits};
+  // A result that goes to RZ is still a sign that the work is done.
+  const bool HasResult =
+      I.is("BMOV") ? !E.Writes.empty() &&
+                         RegisterId::kind(E.Writes[0].First) == Atom::Register
+                   : E.HasResult || (I.is("SYNCS") && I.has("CCTL"));
   if (I.is("LDGDEPBAR"))
     C.WriteBarrier = BarrierPool::CopyBarrier;
-  else if (I.is("FENCE USETMAXREG") ||
-           (isQueue(U) && U != Unit::Warpgroup && !E.Writes.empty() &&
-            RegisterId::kind(E.Writes[0].First) != Atom::Convergence))
-    C.WriteBarrier = Pool.forWrite();
+  else if (I.is("FENCE USETMAXREG") || (IsQueued && HasResult))
+    C.WriteBarrier = Old.WriteBarrier ? *Old.WriteBarrier : Pool.forWrite();
+  const bool ReadsLate = std::ranges::any_of(E.Reads, [&](const Access &A) {
+    return readsLate(I, A) && RegisterId::kind(A.First) != Atom::Convergence;
+  });
   if (I.is("UTMACMDFLUSH"))
     C.ReadBarrier = BarrierPool::CopyBarrier;
-  else if (isQueue(U) && U != Unit::Warpgroup &&
-           std::ranges::any_of(E.Reads, [&](const Access &A) {
-             return readsLate(I, A) &&
-                    RegisterId::kind(A.First) != Atom::Convergence;
-           }))
-    C.ReadBarrier = Pool.forRead();
+  else if (I.is("MEMBAR") || (IsQueued && ReadsLate))
+    C.ReadBarrier = Old.ReadBarrier.value_or(Pool.forRead());
   const uint8_t Least = leastStall(I, U);
-  setStall(C, Least != 0 && C.raised() != 0 ? std::max(Least, RaisingCycles)
-                                            : Least);
+  setStall(C,
+           Least == 0
+               ? 0
+               : std::max({Least, C.raised() != 0 ? RaisingCycles : uint8_t{1},
+                           Old.Stall}));
   return C;
 }
 
@@ -167,13 +175,18 @@ bool canSchedule(const Instruction &I, uint32_t Architecture) {
   return unitOf(I, Architecture) != Unit::Unknown;
 }
 
-std::vector<ScheduledLine> schedule(Function &F, uint32_t Architecture) {
+std::vector<ScheduledLine>
+schedule(Function &F, uint32_t Architecture,
+         std::span<const std::optional<Control>> Inherited) {
   BarrierPool Pool(F);
   std::vector<bool> IsNew;
   for (Line &L : F.Lines) {
+    const size_t Index = IsNew.size();
     IsNew.push_back(!L.Field);
     if (!L.Field)
-      L.Field = firstField(L.Text, unitOf(L.Text, Architecture), Pool);
+      L.Field =
+          firstField(L.Text, unitOf(L.Text, Architecture),
+                     Inherited.empty() ? std::nullopt : Inherited[Index], Pool);
   }
   std::vector<Delay> Delays(F.Lines.size());
   if (std::ranges::count(IsNew, true) != 0)

@@ -6,6 +6,8 @@
 
 #include "isa/sass/Function.h"
 
+#include <span>
+
 namespace cf::sass {
 
 /// Whether a field can be chosen for I.
@@ -19,7 +21,11 @@ struct ScheduledLine {
   bool IsNew = false;
 };
 
-/// Returns an entry for each line that F then has.
-std::vector<ScheduledLine> schedule(Function &F, uint32_t Architecture);
+/// Returns an entry for each line that F then has. A line with an Inherited
+/// field waits and stalls at least as that does, and raises its barriers if it
+/// needs any.
+std::vector<ScheduledLine>
+schedule(Function &F, uint32_t Architecture,
+         std::span<const std::optional<Control>> Inherited = {});
 
 } // namespace cf::sass

@@ -1,6 +1,7 @@
 #include "isa/sass/analysis/Timing.h"
 
 #include "isa/sass/Control.h"
+#include "isa/sass/analysis/Widths.h"
 #include "support/Strings.h"
 
 #include <map>
@@ -37,63 +38,105 @@ constexpr std::pair<Unit, std::string_view> Units[] = {
     {Unit::QueuedMatrix, "DMMA"},
     {Unit::Constant, "LDC"},
     {Unit::SpecialToUniform, "S2UR"},
-    {Unit::Unordered,
-     "B2R BMOV LDCU LDTM REDUX S2R STTM UBLKCP UBLKPF UBLKRED "
-     "UGETNEXTWORKID UTCATOMSWS UTCBAR UTCCP UTCHMMA UTCIMMA UTCOMMA UTCQMMA "
-     "UTMACCTL UTMALDG UTMAPF UTMAREDG UTMASTG"},
+    {Unit::Unordered, "B2R BMOV LDCU LDTM REDUX S2R STTM UBLKCP UBLKPF UBLKRED "
+                      "UGETNEXTWORKID UMEMSETS UTCSHIFT UTCATOMSWS UTCBAR "
+                      "UTCCP UTCHMMA UTCIMMA UTCOMMA UTCQMMA "
+                      "UTMACCTL UTMALDG UTMAPF UTMAREDG UTMASTG"},
     {Unit::Warpgroup, "BGMMA HGMMA IGMMA QGMMA"}};
 
 bool isMemory(Unit U) { return U == Unit::Shared || U == Unit::Global; }
 
 /// It takes a second pass through its pipeline.
 bool isWide(const Instruction &I) {
-  return I.has("64 S64 U64") || (I.is("IMAD") && I.has("WIDE HI")) || I.is("FADD2 FFMA2 FMUL2");
+  return I.has("64 S64 U64") || (I.is("IMAD") && I.has("WIDE HI")) ||
+         I.is("FADD2 FFMA2 FMUL2");
 }
 
-Cycles afterRead(const Use &Earlier, const Use &Later) {
+uint8_t safeAfterRead(const Use &Earlier, const Use &Later) {
   if (Earlier.In == Unit::Matrix)
-    return {1, 28};
-  if (RegisterId::kind(Later.Of.First) == Atom::Register)
-    return {1, static_cast<uint8_t>(Later.By.is("CS2R LEPC") ? 8
-               : Earlier.In == Unit::Arithmetic && !isWide(Earlier.By) ? 3 : 5)};
-  return {1, static_cast<uint8_t>(Later.By.is("R2P") ? 20 : Later.By.is("LDCU") ? 12 : 6)};
+    return 28;
+  if (RegisterId::kind(Later.Of.First) != Atom::Register)
+    return Later.By.is("R2P") ? 20 : Later.By.is("LDCU") ? 12 : 6;
+  if (Later.By.is("CS2R LEPC"))
+    return 8;
+  return Earlier.In == Unit::Arithmetic && !isWide(Earlier.By) ? 3 : 5;
+}
+
+uint8_t leastAfterProduct(const Instruction &I, uint32_t Architecture) {
+  if (Architecture >= 100)
+    return Architecture >= 120 ? 26 : 19;
+  const MatrixShape S = matrixShapeOf(I).value_or(MatrixShape());
+  // Half as many sums, or half as many bits of A, as in the usual shape.
+  const bool IsShort = I.is("HMMA")
+                           ? S.K < (I.has("TF32") ? 8 : 16)
+                           : I.is("IMMA") && S.K < (I.has("S4 U4") ? 64 : 32);
+  return S.M < 16 ? 12 : IsShort ? 15 : 23;
+}
+
+uint8_t leastAfterArithmetic(const Use &Earlier, const Use &Later,
+                             uint32_t Architecture) {
+  // The upper half of a wide addend is read late, and the lower half of a wide
+  // result comes early.
+  if (isWide(Later.By) && Later.In == Unit::Arithmetic)
+    return 2;
+  if (Later.In == Unit::Double || Later.In == Unit::Matrix ||
+      (Architecture < 80 && Later.In != Unit::Arithmetic))
+    return 6;
+  if (isWide(Earlier.By))
+    return Later.In == Unit::Arithmetic ? 3 : 4;
+  constexpr std::string_view Multiplier = "FADD FFMA FMUL IMAD";
+  const bool Crosses =
+      (Earlier.By.is(Multiplier) && Later.By.is(IntegerPipeline)) ||
+      (Earlier.By.is(IntegerPipeline) && Later.By.is(Multiplier));
+  return Crosses ? 5 : 4;
+}
+
+Cycles afterRegister(const Use &Earlier, const Use &Later,
+                     uint32_t Architecture) {
+  if (Earlier.In == Unit::Matrix)
+    return {leastAfterProduct(Earlier.By, Architecture),
+            Architecture >= 120 ? 48U : 36U};
+  if (Earlier.In == Unit::Double)
+    return {isQueue(Later.In) ? 6U : Later.In == Unit::Double ? 8U : 10U, 12};
+  const unsigned Least = leastAfterArithmetic(Earlier, Later, Architecture);
+  if (Earlier.By.is("CS2R LEPC") || Earlier.By.has("MMA") ||
+      Later.In == Unit::Matrix)
+    return {Least, 14};
+  if (isWide(Earlier.By))
+    return {Least, 10};
+  if (Later.In != Unit::Arithmetic || Earlier.By.is("H*"))
+    return {Least, 8};
+  return {Least, Architecture >= 120 ? 7U : 6U};
+}
+
+/// Only arithmetic gets a predicate by the short way, and not as its guard.
+Cycles afterPredicate(const Use &Earlier, const Use &Later,
+                      uint32_t Architecture) {
+  if (Later.Of.Operand == Access::OfGuard || Later.In == Unit::Branch ||
+      Later.By.is("VOTE VOTEU"))
+    return {Architecture < 80 ? 12U : 13U, Earlier.By.is("R2P") ? 18U : 15U};
+  const bool IsShort =
+      Earlier.In == Unit::Arithmetic && Later.In == Unit::Arithmetic &&
+      !Earlier.By.is("R2P H*") && !isWide(Earlier.By) && !Later.By.is("P2R");
+  return {4, IsShort ? 6U : 15U};
 }
 
 Cycles afterWrite(const Use &Earlier, const Use &Later, uint32_t Architecture) {
-  const bool IsGuard = Later.Of.Operand == Access::OfGuard;
-  const bool IsDouble = Earlier.In == Unit::Double;
   switch (RegisterId::kind(Later.Of.First)) {
   case Atom::Register:
-    if (Earlier.In == Unit::Matrix)
-      return {12, static_cast<uint8_t>(Architecture >= 120 ? 48 : 36)};
-    if (IsDouble)
-      return {static_cast<uint8_t>(isQueue(Later.In) ? 6 : 8), 12};
-    if (Earlier.By.is("CS2R LEPC") || Earlier.By.has("MMA") ||
-        Later.In == Unit::Matrix)
-      return {4, 14};
-    // A wide product's lower half comes early, and its addend's upper one is
-    // read late.
-    return {static_cast<uint8_t>(isWide(Earlier.By) || isWide(Later.By) ? 2 : 4),
-            static_cast<uint8_t>(isWide(Earlier.By) ? 10
-                                 : Later.In != Unit::Arithmetic || Earlier.By.is("H*") ? 8
-                                 : Architecture >= 120 ? 7 : 6)};
+    return afterRegister(Earlier, Later, Architecture);
   case Atom::Predicate:
-    // Only arithmetic gets a predicate by the short way.
-    if (IsGuard || Later.In == Unit::Branch || Later.By.is("VOTE VOTEU"))
-      return {static_cast<uint8_t>(Architecture < 80 ? 12 : 13),
-              static_cast<uint8_t>(Earlier.By.is("R2P") ? 18 : 15)};
-    return {4, static_cast<uint8_t>(Earlier.In == Unit::Arithmetic &&
-                                            Later.In == Unit::Arithmetic &&
-                                            !Earlier.By.is("R2P H*") && !isWide(Earlier.By) &&
-                                            !Later.By.is("P2R")
-                                        ? 6
-                                        : 15)};
+    return afterPredicate(Earlier, Later, Architecture);
   case Atom::UniformRegister:
-    return {static_cast<uint8_t>(Earlier.By.is("R2UR CREDUX") ? 13 : 2), 15};
+    if (Earlier.By.is("R2UR CREDUX"))
+      return {13, 15};
+    if (Earlier.By.is("ELECT ULDC UMOV VOTEU"))
+      return {2, 15};
+    return {Later.In == Unit::Uniform ? 4U : isQueue(Later.In) ? 9U : 6U, 15};
   case Atom::UniformPredicate:
-    return {static_cast<uint8_t>(Earlier.By.is("VOTEU") ? 1
-                                 : IsGuard              ? 11
-                                                        : 4),
+    return {Earlier.By.is("VOTEU")                ? 1U
+            : Later.Of.Operand == Access::OfGuard ? 11U
+                                                  : 4U,
             15};
   default:
     return {1, 12};
@@ -119,7 +162,14 @@ Unit unitOf(const Instruction &I, uint32_t Architecture) {
     return Unit::QueuedDouble;
   if (U == Unit::Matrix && Architecture < 80)
     return Unit::QueuedMatrix;
-  return I.is("R2UR") && Architecture < 90 ? Unit::Unordered : U;
+  // It drops the cache behind an acquiring load, which must have ended.
+  if (I.is("CCTL") && I.Operands.empty())
+    return Unit::Fence;
+  const bool HasRegister = std::ranges::any_of(
+      I.Operands, [](const Operand &O) { return O.is(Atom::Register); });
+  return (I.is("R2UR") && Architecture < 90) || (I.is("BAR") && HasRegister)
+             ? Unit::Unordered
+             : U;
 }
 
 bool readsInOrder(Unit First, Unit Second) {
@@ -144,16 +194,18 @@ uint8_t leastStall(const Instruction &I, Unit U) {
     return 0;
   if (U == Unit::Fence)
     return Control::LongestStallWithoutYield;
+  if (I.is("BAR RET"))
+    return 6;
   if (U == Unit::Branch)
-    return I.is("BAR RET") ? 6 : 5;
+    return 5;
   return U == Unit::Matrix || I.is("CCTL LDGDEPBAR STAS REDAS") ? 5 : 1;
 }
 
 Cycles distance(const Use &Earlier, const Use &Later, uint32_t Architecture) {
   if (!Earlier.IsWrite)
-    return afterRead(Earlier, Later);
+    return {1, safeAfterRead(Earlier, Later)};
   const Cycles Needed = afterWrite(Earlier, Later, Architecture);
-  return {Later.IsWrite ? uint8_t{1} : Needed.Least, Needed.Safe};
+  return {Later.IsWrite ? 1U : Needed.Least, Needed.Safe};
 }
 
 uint8_t longestDistance(Unit U) { return U == Unit::Matrix ? 48 : 20; }

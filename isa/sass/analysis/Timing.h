@@ -34,12 +34,17 @@ enum class Unit : uint8_t {
   Warpgroup,
 };
 
+/// The common arithmetic that does not go through the multiplier.
+inline constexpr std::string_view IntegerPipeline =
+    "FMNMX FSEL FSETP IADD3 ISETP LEA LOP3 PRMT SEL SHF";
+
 Unit unitOf(const Instruction &I, uint32_t Architecture);
 inline bool isQueue(Unit U) { return U >= Unit::Shared; }
 /// Whether the second reads its operands after the first, if it follows it.
 bool readsInOrder(Unit First, Unit Second);
 bool writesInOrder(Unit First, Unit Second);
-/// Whether a queued instruction may read this operand some time after its issue.
+/// Whether a queued instruction may read this operand some time after its
+/// issue.
 bool readsLate(const Instruction &I, const Access &A);
 
 /// The stall that an instruction needs whatever follows it.
@@ -47,9 +52,9 @@ uint8_t leastStall(const Instruction &I, Unit U);
 
 struct Cycles {
   /// ptxas never leaves less, so less is a mistake.
-  uint8_t Least = 1;
+  unsigned Least = 1;
   /// It never needs more.
-  uint8_t Safe = 1;
+  unsigned Safe = 1;
 };
 
 struct Use {

@@ -90,6 +90,7 @@ bool Assembler::learn() {
     Examples.clear();
     for (auto &[Name, E] :
          searchForms(Tool, std::exchange(Wanted, {}), Starts)) {
+      E.Text.Guard.reset();
       Closest[Name] = E.Text.text();
       if (E.Text.form() == Name)
         Examples.push_back(std::move(E));
@@ -113,6 +114,14 @@ const Form &Assembler::formOf(const Instruction &I, uint64_t Offset) const {
         throw;
     }
   const auto Near = Closest.find(Name);
+  if (architecture() >= 90 && descriptorBit(I, 80))
+    throw Error(fmt::format(
+        "a global access of sm_{} names its descriptor, as in desc[UR4][R2.64]",
+        architecture()));
+  if (!I.Operands.empty() && I.Operands.back().Pattern.starts_with("SR_") &&
+      Near != Closest.end())
+    throw Error(fmt::format("nvdisasm knows no special register {} for {}",
+                            I.Operands.back().Text, I.Opcode));
   if (Near == Closest.end())
     throw Error(fmt::format("unknown opcode {} for sm_{}", I.mnemonic(),
                             architecture()));

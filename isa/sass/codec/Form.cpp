@@ -107,7 +107,8 @@ std::optional<uint64_t> Field::valueOf(const Atom &A, uint64_t Offset,
     return maskOf(*this) ^ uint64_t { !std::signbit(A.Real) }
                                << Bits.back().InValue;
   // The field holds a double's upper half.
-  if (!llvm::isUIntN(Bits.size(), A.Value))
+  if (!llvm::isUIntN(Bits.size(), A.Value) ||
+      (A.Is == Atom::Hexadecimal && std::signbit(A.Real)))
     return std::nullopt;
   return static_cast<uint64_t>(A.Value) << Bits.front().InValue;
 }

@@ -37,7 +37,8 @@ public:
         std::clamp<uint8_t>(Plain.Stall, 1, Control::LongestStallWithoutYield);
     Plain.writeTo(Learnt.Example);
     // The scale of a shared address, as in [R2.X4], is not shown on RZ.
-    if (constexpr unsigned ScaleBit = 78; Architecture < 90 && From.Text.is("ATOMS LDS STS") &&
+    if (constexpr unsigned ScaleBit = 78;
+        Architecture < 90 && From.Text.is("ATOMS LDS STS") &&
         Name.find("[R.X") == std::string::npos)
       Learnt.Example.setField(ScaleBit, 2, 0);
     for (const Operand &O : From.Text.Operands) {
@@ -86,8 +87,8 @@ public:
   }
 
   /// A default value, such as PT, can drop an operand and so hide bits, whether
-  /// the word has it or a flip leads to it. Returns whether that may have happened, and
-  /// changes the word so that it does not again.
+  /// the word has it or a flip leads to it. Returns whether that may have
+  /// happened, and changes the word so that it does not again.
   bool avoidDefaults() {
     bool MayLackBits = false;
     for (size_t Index = 0; Index < Learnt.Operands.size(); ++Index)

@@ -108,6 +108,7 @@ searchForms(const Disassembler &Tool, const std::vector<std::string> &Wanted,
 
   Search Explored(Tool);
   std::vector<Goal> Open;
+  Open.reserve(Wanted.size());
   for (const std::string &Form : Wanted)
     Open.push_back({Form});
   std::map<std::string, Example> Closest;

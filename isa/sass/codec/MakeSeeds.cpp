@@ -39,6 +39,7 @@ void clearOperands(Form &F) {
 std::vector<SeenForm> formsOf(const Disassembler &Tool,
                               const std::map<Word, Word> &Distinct) {
   std::vector<Word> Words;
+  Words.reserve(Distinct.size());
   for (const auto &[Key, W] : Distinct)
     Words.push_back(W);
   const auto Texts = Tool.decode(Words);
@@ -77,6 +78,7 @@ void addSeeds(const Disassembler &Tool, const std::vector<SeenForm> &Forms,
               std::vector<Seed> &Seeds) {
   const uint32_t Architecture = Tool.architecture();
   std::vector<Word> Older;
+  Older.reserve(Seeds.size());
   for (const Seed &S : Seeds)
     Older.push_back(S.Bits);
   std::set<std::pair<std::string, uint64_t>> Opcodes;

@@ -38,7 +38,12 @@ Word withHiddenBits(const Form &F, uint32_t Architecture,
         S.Architecture <= Architecture &&
         (!Nearest || Distance(S) <= Distance(*Nearest)))
       Nearest = &S;
-  return W.merged(Nearest ? Nearest->Bits : Word(), F.Hidden);
+  Word Background = Nearest ? Nearest->Bits : Word();
+  // With other kinds of operands, these hold values and modifiers, never an RZ
+  // or a PT.
+  if (Background.opcode() != W.opcode())
+    Background.setField(40, 24, 0);
+  return W.merged(Background, F.Hidden);
 }
 
 } // namespace cf::sass

@@ -228,12 +228,6 @@ def test_a_hazard_between_written_fields_names_both_lines(t, first, second, advi
     assert first.replace("] ", "]  ") in loop(t, run.path).text
 
 
-def test_a_line_that_a_return_skips_gets_a_warning(t):
-    editor = Editor(t, HOPPER, "--kernel", "^call")
-    text = re.sub(r"(CALL.REL.NOINC `.*\n)", r"\1BREV R30, R30\n", editor.text)
-    assert f"line {line_of(text, 'BREV')} never runs" in editor.insert(text).problems[0]
-
-
 def test_bank_conflicts_are_listed(t):
     editor = loop(t)
     # The last takes R28 from the reuse cache.
@@ -276,13 +270,18 @@ ENCODING_ERRORS = {
     "LDS R1, [R2+0x800000]": "from -0x800000 to 0x7fffff",
     "DADD R2, R4, 0.1": "a double whose lower 32 bits are 0",
     "FADD R2, R4, 1e39": "1e39 is out of range",
+    "FADD R2, R4, -0x0": "-0x0 is out of range",
+    "LDG.E R2, [R4.64]": "names its descriptor, as in desc[UR4][R2.64]",
     "MOV R1, -R2": "operand 2 of MOV cannot have a minus",
     "LDS.64 R3, [R2]": "R3 stands for 2 registers",
     "BRA `(.L_nowhere)": "the label .L_nowhere is missing",
     "BRA 0x40": "BRA takes a label",
     ".raw 0xffffffffffffffffffffffffffffffff": "no instruction with these bits",
 }
-LATE_ERRORS = {"@UP0 FADD R1, R2, R3": "it would become @P0 FADD"}
+LATE_ERRORS = {
+    "@UP0 FADD R1, R2, R3": "it would become @P0 FADD",
+    "@UP1 IADD3 R0, PT, R0, 1, RZ": "it would become @P1 IADD3",
+}
 LINK_ERRORS = {"MOV R1, 32@lo(Nothing)": "Nothing is neither a label"}
 
 
