@@ -16,6 +16,12 @@ std::string_view trim(std::string_view Text) {
   return Text;
 }
 
+std::string_view takeWord(std::string_view &Text) {
+  const std::string_view Word = Text.substr(0, Text.find_first_of(" \t"));
+  Text = trim(Text.substr(Word.size()));
+  return Word;
+}
+
 std::vector<std::string_view> split(std::string_view Text, char Separator) {
   std::vector<std::string_view> Parts;
   for (size_t End = 0; End != std::string_view::npos;

@@ -11,6 +11,8 @@
 namespace cf {
 
 std::string_view trim(std::string_view Text);
+/// Removes the first word, and the blanks behind it, from a trimmed text.
+std::string_view takeWord(std::string_view &Text);
 /// Never empty: an empty text has one empty part.
 std::vector<std::string_view> split(std::string_view Text, char Separator);
 /// The lines, each without its indentation and its LF.

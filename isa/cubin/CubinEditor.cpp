@@ -51,6 +51,11 @@ CubinEditor::CubinEditor(std::string_view Bytes) : Elf(Bytes) {
   Functions.erase(
       std::ranges::unique(Functions, {}, &Function::Section).begin(),
       Functions.end());
+  std::map<std::string_view, unsigned> Counts;
+  for (Function &F : Functions) {
+    const unsigned Number = ++Counts[F.Name];
+    F.UniqueName = Number == 1 ? F.Name : F.Name + "$" + std::to_string(Number);
+  }
   for (uint32_t Index = 0; Index < Elf.Sections.size(); ++Index)
     if (const Elf64_Shdr &H = Elf.Sections[Index].Header;
         !(H.sh_flags & (MercuryFlag | SHF_EXECINSTR)))

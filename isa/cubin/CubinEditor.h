@@ -20,6 +20,9 @@ public:
     uint32_t Section = 0;
     uint32_t Symbol = 0;
     bool IsKernel = false;
+    /// Several units may each have linked in a function of one name. All but
+    /// the first of those are numbered here: `f$2`.
+    std::string UniqueName = {};
   };
 
   struct Relocation {

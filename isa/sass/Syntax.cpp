@@ -287,12 +287,6 @@ size_t operandLength(std::string_view Text) {
   return Text.size();
 }
 
-std::string_view takeWord(std::string_view &Text) {
-  const std::string_view Word = Text.substr(0, Text.find_first_of(" \t"));
-  Text = trim(Text.substr(Word.size()));
-  return Word;
-}
-
 uint8_t parseDescriptor(std::string_view Text) {
   if (Text.starts_with("desc[UR"))
     if (const Operand O = parseOperand(Text);

@@ -28,7 +28,7 @@ public:
     if (IsNew)
       for (const cubin::CubinEditor Read(File.cubin(Cubin));
            const auto &F : Read.functions())
-        Entry->second.emplace(sass::escapeName(F.Name), F.Name);
+        Entry->second.emplace(sass::escapeName(F.UniqueName), F.Name);
     const auto Found = Entry->second.find(Name);
     return Found == Entry->second.end() ? nullptr : &Found->second;
   }

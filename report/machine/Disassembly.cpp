@@ -26,12 +26,6 @@ bool consume(std::string_view &Text, std::string_view Prefix) {
   return true;
 }
 
-std::string_view takeWord(std::string_view &Text) {
-  const std::string_view Word = Text.substr(0, Text.find_first_of(" \t"));
-  Text = trim(Text.substr(Word.size()));
-  return Word;
-}
-
 } // namespace
 
 std::string instructionText(const std::string &Guard, const std::string &Opcode,

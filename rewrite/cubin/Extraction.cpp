@@ -228,7 +228,7 @@ extract(const CubinEditor &File, std::span<const CubinEditor::Function> Wanted,
   for (size_t Index = 0; Index < Wanted.size(); ++Index) {
     StoredFunction &F = Functions[Index];
     F.Of = Wanted[Index];
-    F.Code.Name = sass::escapeName(F.Of.Name);
+    F.Code.Name = sass::escapeName(F.Of.UniqueName);
     F.Words = sass::decode(File.Elf.Sections[F.Of.Section].Bytes);
     if (F.Words.size() > MostInstructions)
       throw Error(fmt::format("{} has more than {} instructions", F.Code.Name,

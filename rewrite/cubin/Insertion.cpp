@@ -164,7 +164,7 @@ Inserted insert(const std::string &Cubin, std::span<const FunctionText> Texts,
   const CubinEditor &File = Inserter.File;
   std::map<std::string, const CubinEditor::Function *> ByName;
   for (const CubinEditor::Function &F : File.functions())
-    ByName.emplace(sass::escapeName(F.Name), &F);
+    ByName.emplace(sass::escapeName(F.UniqueName), &F);
   std::vector<CubinEditor::Function> Wanted;
   for (const FunctionText &Text : Texts)
     Wanted.push_back(*ByName.at(Text.Name));

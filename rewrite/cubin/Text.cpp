@@ -51,12 +51,6 @@ void forEachLine(std::string_view Text, uint32_t Number, Messages &Problems,
     Problems.add(OpenComment, Messages::Error, "this comment has no */");
 }
 
-std::string_view takeFirstWord(std::string_view &Text) {
-  const std::string_view Word = Text.substr(0, Text.find_first_of(" \t"));
-  Text = trim(Text.substr(Word.size()));
-  return Word;
-}
-
 /// The names that `.name` has given to operands.
 class Names {
 public:
@@ -143,7 +137,7 @@ public:
       LastLabel = Number;
       Text = trim(Text.substr(Colon + 1));
     }
-    if (std::string_view Rest = Text; takeFirstWord(Rest) == ".name")
+    if (std::string_view Rest = Text; takeWord(Rest) == ".name")
       return Defined.define(Rest);
     if (Text.empty())
       return;
@@ -158,14 +152,14 @@ public:
       Text = trim(Text.substr(Field.size()));
     }
     std::string_view Rest = Text;
-    std::string Start(takeFirstWord(Rest));
+    std::string Start(takeWord(Rest));
     if (Start == ".raw") {
       readRaw(Rest, L);
     } else if (Start.starts_with('.')) {
       throw Error(fmt::format("unknown directive {}", Start));
     } else {
       if (Start.starts_with('@'))
-        Start = Defined.expand(Start) + ' ' += takeFirstWord(Rest);
+        Start = Defined.expand(Start) + ' ' += takeWord(Rest);
       L.Text = sass::parseInstruction(Start + ' ' + Defined.expand(Rest));
     }
     Code.Lines.push_back(std::move(L));
@@ -179,7 +173,7 @@ public:
 private:
   static void readRaw(std::string_view Text, sass::Line &L) {
     Text = trim(Text.substr(0, Text.size() - (Text.ends_with(';') ? 1 : 0)));
-    const std::string_view Digits = takeFirstWord(Text);
+    const std::string_view Digits = takeWord(Text);
     const auto Reads = [&](size_t At, uint64_t &Half) {
       return std::from_chars(&Digits[At], &Digits[At] + 16, Half, 16).ptr ==
              &Digits[At] + 16;
@@ -234,10 +228,10 @@ std::vector<FunctionText> splitText(std::string_view Text, Messages &Problems) {
   forEachLine(
       Text, 0, Problems,
       [&](uint32_t Number, std::string_view Line, std::string_view Rest) {
-        const std::string_view Directive = takeFirstWord(Line);
+        const std::string_view Directive = takeWord(Line);
         if (Directive == ".cubin") {
           IsInFunction = false;
-          Next.Cubin = parseCount(takeFirstWord(Line));
+          Next.Cubin = parseCount(takeWord(Line));
           Next.Architecture = Line;
           if (!Next.Cubin || !Line.starts_with("sm_"))
             throw Error("a cubin is named as in `.cubin 0 sm_90`");

@@ -25,14 +25,23 @@ struct SeenForm {
   size_t Words = 0;
 };
 
-/// Where another form hides an operand's bits, they are most likely 0. Narrow
-/// fields stay, since 0 is illegal in some.
-void clearOperands(Form &F) {
-  for (const Form::OperandFields &O : F.Operands)
+/// Where another form hides an operand, that is most likely 0, PT, or !PT for a
+/// carry. Other narrow fields stay, since 0 is illegal in some.
+void clearOperands(Form &F, const Instruction &Text) {
+  const auto Fill = [&](const Field &Part, bool Value) {
+    for (const Field::Bit &B : Part.Bits)
+      F.Example.setField(B.InWord, 1, Value);
+  };
+  for (size_t Index = 0; Index < F.Operands.size(); ++Index) {
+    const Form::OperandFields &O = F.Operands[Index];
+    if (Text.Operands[Index].isPredicate()) {
+      Fill(O.Atoms[0], true);
+      Fill(O.Flags[Operand::Not], Text.has("X"));
+    }
     for (const Field &Part : O.Atoms)
       if (Part.Bits.size() >= 6 && Part.Is == Field::Format::Integer)
-        for (const Field::Bit &B : Part.Bits)
-          F.Example.setField(B.InWord, 1, 0);
+        Fill(Part, false);
+  }
 }
 
 /// The most common come first. Each example has the usual hidden bits.
@@ -65,7 +74,7 @@ std::vector<SeenForm> formsOf(const Disassembler &Tool,
     F->Example = std::ranges::max_element(Votes, {}, [](const auto &Entry) {
                    return Entry.second;
                  })->first;
-    clearOperands(*F);
+    clearOperands(*F, *Texts[Indices[0]]);
     Forms.push_back({*F, Key.first, Indices.size()});
   }
   std::ranges::sort(Forms, std::greater(), [](const SeenForm &F) {

@@ -6,7 +6,7 @@ import re
 import struct
 
 import pytest
-from harness import expect_equal
+from harness import Program, expect_equal
 from machine_code import (
     CLANG,
     DEBUG,
@@ -182,6 +182,28 @@ def test_a_program_takes_longer_code(t, file):
     # It starts, registers its code, and then misses the GPU or runs.
     run = t.run(path, status=None, CF_COLLECT="off")
     assert (run.status, "cudaMalloc" in run.stderr) in [(0, False), (3, True)]
+
+
+NAMESAKES = Program(
+    "namesakes",
+    steps=[
+        *(
+            f"{{nvcc}} -rdc=true -cubin -DKERNEL={name} {{here}}/Inputs/Namesake.cu -o {name}.cubin"
+            for name in ["one", "two"]
+        ),
+        "{cuda}/bin/nvlink -arch={arch} one.cubin two.cubin -o namesakes",
+    ],
+)
+
+
+@pytest.mark.programs(NAMESAKES)
+def test_functions_of_one_name_are_told_apart(t):
+    editor = Editor(t, NAMESAKES)
+    assert editor.insert(editor.text).path.read_bytes() == editor.file.read_bytes()
+    head, name, tail = re.split(r"(?m)^(\.function \S+\$2)$", editor.text, maxsplit=1)
+    tail = tail.replace("    [B", f"{FILLER}\n    [B", 1)
+    edited = Editor(t, editor.edit(head + name + tail)).text
+    assert edited.count(FILLER) == 1 and FILLER in edited.split(name)[1].split(".function")[0]
 
 
 @pytest.mark.programs(PROFILED_PROGRAM)
