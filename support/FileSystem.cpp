@@ -87,6 +87,17 @@ void writeFile(const std::string &Path, std::string_view Text,
     throw FileError("cannot write '" + Path + "': " + std::strerror(errno));
 }
 
+void replaceFile(const std::string &Path, std::string_view Text,
+                 bool Executable) {
+  const std::string Real = fs::absolute(realPath(Path)).string();
+  makeFolder(parentFolder(Real));
+  const TemporaryFolder Beside(parentFolder(Real));
+  const std::string Draft = Beside.path() + "/result";
+  writeFile(Draft, Text, Executable);
+  if (std::rename(Draft.c_str(), Real.c_str()) != 0)
+    throwFileError("write", Path);
+}
+
 TemporaryFolder::TemporaryFolder(const std::string &Parent) {
   const std::string Setting = environment("TMPDIR");
   const std::string Inside = !Parent.empty()    ? Parent

@@ -30,6 +30,11 @@ void makeLink(const std::string &Target, const std::string &Path);
 void writeFile(const std::string &Path, std::string_view Text,
                bool Executable = false);
 
+/// The file appears whole or not at all, and its folder is made if it is
+/// missing. A link is followed. Throws FileError.
+void replaceFile(const std::string &Path, std::string_view Text,
+                 bool Executable = false);
+
 /// Removed, with all in it, at the end of its life.
 class TemporaryFolder {
 public:

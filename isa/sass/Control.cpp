@@ -96,8 +96,7 @@ std::string Control::text() const {
 }
 
 uint8_t Control::raised() const {
-  return (ReadBarrier ? 1 << *ReadBarrier : 0) |
-         (WriteBarrier ? 1 << *WriteBarrier : 0);
+  return (ReadBarrier ? 1 << *ReadBarrier : 0) | written();
 }
 
 } // namespace cf::sass

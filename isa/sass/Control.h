@@ -45,6 +45,10 @@ struct Control {
   [[nodiscard]] std::string text() const;
   /// The barriers that it raises, as a mask.
   [[nodiscard]] uint8_t raised() const;
+  /// The write barrier alone, as a mask.
+  [[nodiscard]] uint8_t written() const {
+    return WriteBarrier ? 1 << *WriteBarrier : 0;
+  }
 
   bool operator==(const Control &) const = default;
 };

@@ -77,6 +77,11 @@ bool Instruction::isGuarded() const {
          (!Guard->Atoms[0].isConstantRegister() || Guard->has(Operand::Not));
 }
 
+bool Instruction::hasReuse() const {
+  return std::ranges::any_of(
+      Operands, [](const Operand &O) { return O.has(Operand::Reuse); });
+}
+
 std::string Instruction::form() const {
   std::string Form = Opcode;
   // These only remark on the operands' values.

@@ -126,6 +126,7 @@ struct Instruction {
   [[nodiscard]] bool has(std::string_view Names) const;
   /// Whether its guard can be false.
   [[nodiscard]] bool isGuarded() const;
+  [[nodiscard]] bool hasReuse() const;
 
   /// The opcode and the operands' patterns: `FADD.FTZ R,R,c[R+#][R+#]`.
   /// Instructions of one form differ only in their atoms and flags.

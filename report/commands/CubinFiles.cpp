@@ -4,7 +4,6 @@
 #include "report/model/Inputs.h"
 #include "report/model/Names.h"
 #include "report/model/Selection.h"
-#include "support/Descriptor.h"
 #include "support/FileSystem.h"
 #include "support/Strings.h"
 
@@ -111,15 +110,9 @@ void writeResult(const std::string &Target, std::string_view Bytes,
     (Stream << Bytes).flush();
     return;
   }
-  const std::string Path = fs::absolute(realPath(Target)).string();
-  makeFolder(parentFolder(Path));
-  const TemporaryFolder Beside(parentFolder(Path));
-  const std::string Draft = Beside.path() + "/result";
-  writeFile(Draft, Bytes,
-            !Like.empty() && (fs::status(Like, Failure).permissions() &
-                              fs::perms::owner_exec) != fs::perms::none);
-  if (std::rename(Draft.c_str(), Path.c_str()) != 0)
-    throwFileError("write", Target);
+  replaceFile(Target, Bytes,
+              !Like.empty() && (fs::status(Like, Failure).permissions() &
+                                fs::perms::owner_exec) != fs::perms::none);
 }
 
 } // namespace cf::report

@@ -85,10 +85,7 @@ void checkLines(EditedFunction &F, const sass::Assembler &Tool,
       throw Error(fmt::format(
           "the timing of {} is not known, so it needs a control field",
           L.Text.mnemonic()));
-    if (L.Field && L.Field->Yields &&
-        std::ranges::any_of(L.Text.Operands, [](const sass::Operand &O) {
-          return O.has(sass::Operand::Reuse);
-        }))
+    if (L.Field && L.Field->Yields && L.Text.hasReuse())
       throw Error("an instruction with .reuse cannot yield");
   });
 }

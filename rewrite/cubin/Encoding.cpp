@@ -45,16 +45,12 @@ Word Encoder::encode(const sass::Line &L, uint32_t Index) const {
       std::ranges::any_of(L.Text.Operands, [](const sass::Operand &O) {
         return O.Named.has_value();
       });
-  Word W;
-  if (!L.Raw) {
-    W = HasName ? Tool.encode(resolved(L.Text, Index), Offset)
-                : Tool.encode(L.Text, Offset);
-  } else if (HasName) {
-    const sass::Instruction I = resolved(L.Text, Index);
-    W = L.Raw->merged(Tool.encode(I, Offset),
-                      Tool.formOf(I, Offset).operandBits());
-  } else {
-    W = *L.Raw;
+  Word W = L.Raw.value_or(Word());
+  if (HasName || !L.Raw) {
+    const auto [Bits, By] = HasName
+                                ? Tool.encode(resolved(L.Text, Index), Offset)
+                                : Tool.encode(L.Text, Offset);
+    W = L.Raw ? W.merged(Bits, By.operandBits()) : Bits;
   }
   if (L.Field)
     L.Field->writeTo(W);

@@ -89,7 +89,7 @@ void moveOffsetLists(const EditedFunction &F,
 class CubinInserter {
 public:
   CubinInserter(const std::string &Bytes, Messages &Problems)
-      : Bytes(Bytes), File(Bytes), CallGraph(Bytes, File), Problems(Problems) {}
+      : File(Bytes), CallGraph(Bytes, File), Problems(Problems) {}
 
   void add(const EditedFunction &F) try {
     const CubinEditor::Function &Of = F.Old.Of;
@@ -135,7 +135,7 @@ public:
 
   Inserted finish() {
     if (Moved.empty() || Problems.Errors != 0)
-      return {Bytes, {}, {}};
+      return {};
     cubin::followMoves(File, Moved);
     std::ranges::copy(retireTwins(File, Affected),
                       std::back_inserter(Result.Uncounted));
@@ -143,7 +143,6 @@ public:
     return std::move(Result);
   }
 
-  const std::string &Bytes;
   CubinEditor File;
 
 private:

@@ -15,7 +15,7 @@ struct Inserted {
     std::optional<uint32_t> Registers[2] = {};
   };
 
-  /// The old bytes, if no function has changed.
+  /// Empty if no function has changed.
   std::string Bytes;
   std::vector<Change> Changes;
   /// Kernels that are no longer counted.

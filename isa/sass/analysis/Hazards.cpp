@@ -222,7 +222,6 @@ private:
     const Control &C = *F.Lines[Index].Field;
     if (C.raised() == 0)
       return;
-    const uint8_t Written = C.WriteBarrier ? 1 << *C.WriteBarrier : 0;
     for (Pending &P : S) {
       if (!P.IsQueued)
         continue;
@@ -232,15 +231,14 @@ private:
                           // A fence waits for the accesses before it.
                           (readsInOrder(P.In, Unit::Global) &&
                            Units[Index] == Unit::Fence))
-        P.Barriers |= P.IsWrite ? Written : C.raised();
+        P.Barriers |= P.IsWrite ? C.written() : C.raised();
     }
   }
 
   void add(uint32_t Index, State &S) const {
     const Line &L = F.Lines[Index];
     const Unit U = Units[Index];
-    const uint8_t Written =
-        L.Field->WriteBarrier ? 1 << *L.Field->WriteBarrier : 0;
+    const uint8_t Written = L.Field->written();
     const uint8_t Raised = L.Field->raised();
     const auto Add = [&](const Access &A, bool IsWrite, bool IsQueued,
                          uint8_t Barriers) {

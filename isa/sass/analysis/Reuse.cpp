@@ -100,9 +100,7 @@ std::vector<Hazard> findStaleReuse(const Function &F,
                                    const SlotFinder &SlotOf) {
   std::vector<Hazard> Found;
   for (uint32_t Index = 0; Index < F.Lines.size(); ++Index) {
-    if (std::ranges::none_of(
-            F.Lines[Index].Text.Operands,
-            [](const Operand &O) { return O.has(Operand::Reuse); }))
+    if (!F.Lines[Index].Text.hasReuse())
       continue;
     for (const Source &S : sourcesOf(F, Index, SlotOf))
       if (const auto Use = isMarked(F, Index, S) ? nextUse(F, Index, S, SlotOf)

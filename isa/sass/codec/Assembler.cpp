@@ -1,6 +1,7 @@
 #include "isa/sass/codec/Assembler.h"
 
 #include "isa/sass/codec/FormSearch.h"
+#include "isa/sass/codec/Seeds.h"
 #include "support/Errors.h"
 
 #include <fmt/format.h>
@@ -21,19 +22,18 @@ size_t writtenAtoms(const Instruction &I) {
 
 } // namespace
 
-Assembler::Assembler(Disassembler Tool, std::span<const Seed> Seeds)
-    : Tool(std::move(Tool)), Seeds(Seeds) {
+Assembler::Assembler(Disassembler Tool) : Tool(std::move(Tool)) {
   for (auto &[Name, F] : Cache.load())
     addForm(Name, std::move(F));
 }
 
 void Assembler::addForm(std::string Name, Form F) {
-  F.Example = withHiddenBits(F, architecture(), Seeds);
+  F.Example = withHiddenBits(F, architecture(), shippedSeeds());
   Forms.emplace(std::move(Name), std::move(F));
 }
 
 void Assembler::show(Word Bits, const Instruction &Text, uint64_t Offset) try {
-  std::ignore = formOf(Text, Offset);
+  std::ignore = encode(Text, Offset);
 } catch (const Error &) {
   const auto [Entry, IsNew] =
       Shown.try_emplace(Text.form(), Example{Bits, Text});
@@ -83,7 +83,7 @@ bool Assembler::learn() {
   std::erase_if(Wanted, [&](const auto &Name) { return Forms.contains(Name); });
   if (!Wanted.empty()) {
     std::vector<Word> Starts;
-    for (const Seed &S : Seeds)
+    for (const Seed &S : shippedSeeds())
       Starts.push_back(S.Bits);
     for (const auto &[Name, F] : Forms)
       Starts.push_back(F.Example);
@@ -102,13 +102,13 @@ bool Assembler::learn() {
   return Forms.size() != Before;
 }
 
-const Form &Assembler::formOf(const Instruction &I, uint64_t Offset) const {
+Assembler::Encoded Assembler::encode(const Instruction &I,
+                                     uint64_t Offset) const {
   const std::string Name = I.form();
   const auto [First, End] = Forms.equal_range(Name);
   for (auto Next = First; Next != End; ++Next)
     try {
-      std::ignore = Next->second.encode(I, Offset, architecture());
-      return Next->second;
+      return {Next->second.encode(I, Offset, architecture()), Next->second};
     } catch (const Error &) {
       if (std::next(Next) == End)
         throw;
@@ -143,10 +143,6 @@ std::optional<unsigned> Assembler::reuseSlot(const Instruction &I,
                                              size_t Operand) const {
   const auto Found = Forms.find(I.form());
   return Found == Forms.end() ? std::nullopt : Found->second.reuseSlot(Operand);
-}
-
-Word Assembler::encode(const Instruction &I, uint64_t Offset) const {
-  return formOf(I, Offset).encode(I, Offset, architecture());
 }
 
 } // namespace cf::sass

@@ -5,14 +5,12 @@
 
 #include "isa/sass/codec/FormCache.h"
 #include "isa/sass/codec/FormLearner.h"
-#include "isa/sass/codec/Seeds.h"
 
 namespace cf::sass {
 
 class Assembler {
 public:
-  explicit Assembler(Disassembler Tool,
-                     std::span<const Seed> Seeds = shippedSeeds());
+  explicit Assembler(Disassembler Tool);
 
   [[nodiscard]] const Disassembler &disassembler() const { return Tool; }
   [[nodiscard]] uint32_t architecture() const { return Tool.architecture(); }
@@ -25,11 +23,14 @@ public:
   /// Error if nvdisasm fails.
   bool learn();
 
-  /// The word for I at Offset, with no meaningful control field. References
-  /// must have been resolved. Throws Error with the cause.
-  [[nodiscard]] Word encode(const Instruction &I, uint64_t Offset) const;
-  /// The form that encode() takes. Throws as that does.
-  [[nodiscard]] const Form &formOf(const Instruction &I, uint64_t Offset) const;
+  struct Encoded {
+    /// With no meaningful control field.
+    Word Bits;
+    const Form &By;
+  };
+  /// For I at Offset. References must have been resolved. Throws Error with the
+  /// cause.
+  [[nodiscard]] Encoded encode(const Instruction &I, uint64_t Offset) const;
   /// Whether I's last operand is an offset into the code, as a branch's is.
   [[nodiscard]] bool endsInOffset(const Instruction &I) const;
   /// As Form::reuseSlot; nothing if the form is unknown.
@@ -41,7 +42,6 @@ private:
   void addForm(std::string Name, Form F);
 
   Disassembler Tool;
-  std::span<const Seed> Seeds;
   FormCache Cache{Tool};
   FormTable Forms;
   std::map<std::string, Example> Shown;

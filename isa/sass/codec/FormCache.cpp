@@ -68,11 +68,7 @@ void FormCache::store(const FormTable &Forms) const try {
   Writer(Forms.size());
   for (const auto &[Name, F] : Forms)
     Writer(Name, F);
-  makeFolder(parentFolder(Path));
-  const TemporaryFolder Beside(parentFolder(Path));
-  writeFile(Beside.path() + "/forms", compress(Bytes, "the cache"));
-  std::error_code Ignored;
-  std::filesystem::rename(Beside.path() + "/forms", Path, Ignored);
+  replaceFile(Path, compress(Bytes, "the cache"));
 } catch (const Error &) {
   return;
 }
