@@ -55,6 +55,7 @@ CubinEditor::CubinEditor(std::string_view Bytes) : Elf(Bytes) {
   for (Function &F : Functions) {
     const unsigned Number = ++Counts[F.Name];
     F.UniqueName = Number == 1 ? F.Name : F.Name + "$" + std::to_string(Number);
+    Names[F.Symbol] = F.UniqueName;
   }
   for (uint32_t Index = 0; Index < Elf.Sections.size(); ++Index)
     if (const Elf64_Shdr &H = Elf.Sections[Index].Header;

@@ -51,6 +51,7 @@ public:
   [[nodiscard]] const std::vector<Function> &functions() const {
     return Functions;
   }
+  /// For a function, its UniqueName.
   [[nodiscard]] const std::string &nameOf(uint32_t Symbol) const {
     return Names[Symbol];
   }

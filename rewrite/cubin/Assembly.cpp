@@ -62,10 +62,14 @@ void checkLines(EditedFunction &F, const sass::Assembler &Tool,
   std::set<std::string> RawForms;
   for (const auto &[Index, Why] : F.Old.WhyRaw)
     RawForms.insert(F.Old.Code.Lines[Index].Text.form());
+  const bool HasTables = std::ranges::any_of(
+      F.Old.Code.Lines, [](const Line &L) { return !L.Text.Targets.empty(); });
   forEachInstruction(F, Problems, [&](const Line &L, uint32_t Index) {
     const Word W = Draft.encode(L, Index);
     for (const std::string &Label : L.Text.Targets)
       std::ignore = Draft.offsetOf(Label);
+    if (!L.Raw && L.Text.is("BRX*") && L.Text.Targets.empty() && HasTables)
+      throw Error("this jump needs its (*\"BRANCH_TARGETS ...\"*)");
     // What the compiler wrote is right, whatever we make of it.
     if (L.Raw ||
         (L.Field && F.Origins[Index] && F.Old.Words[*F.Origins[Index]] == W))
@@ -110,9 +114,9 @@ void pad(EditedFunction &F) {
 
 /// The fields that are left count on the stalls, waits and barriers of those
 /// that have been removed. So a line that is still beside an old neighbour
-/// inherits them.
+/// inherits them. Barriers count in a queue's order, so they stay in theirs.
 std::vector<std::optional<sass::Control>>
-inheritedFields(const EditedFunction &F) {
+inheritedFields(const EditedFunction &F, uint32_t Architecture) {
   const std::vector<Line> &Lines = F.Code.Lines;
   std::vector<std::optional<sass::Control>> Fields(Lines.size());
   if (std::ranges::none_of(
@@ -126,13 +130,37 @@ inheritedFields(const EditedFunction &F) {
   for (size_t Rank = 0; Rank < Stayed.size(); ++Rank)
     if ((Rank == 0 ? OriginOf(0) == 0
                    : OriginOf(Rank - 1) + 1 == OriginOf(Rank)) ||
-        (Rank + 1 < Stayed.size() && OriginOf(Rank) + 1 == OriginOf(Rank + 1)))
-      Fields[Stayed[Rank]] = F.Old.Code.Lines[OriginOf(Rank)].Field;
+        (Rank + 1 < Stayed.size() && OriginOf(Rank) + 1 == OriginOf(Rank + 1))) {
+      const Line &Was = F.Old.Code.Lines[OriginOf(Rank)];
+      sass::Control &Field = Fields[Stayed[Rank]].emplace(*Was.Field);
+      if (sass::unitOf(Was.Text, Architecture) !=
+          sass::unitOf(Lines[Stayed[Rank]].Text, Architecture))
+        Field.ReadBarrier = Field.WriteBarrier = std::nullopt;
+    }
   return Fields;
 }
 
+/// Lines may have come between a LEPC and the label of its address.
+void bindCounterLabels(EditedFunction &F, Messages &Problems) {
+  std::vector<Line> &Lines = F.Code.Lines;
+  forEachInstruction(F, Problems, [&](Line &L, uint32_t Index) {
+    const auto Label = std::ranges::find_if(L.Labels, [](const auto &Name) {
+      return Name.starts_with(CounterLabelPrefix);
+    });
+    if (Label == L.Labels.end() || L.Text.is("LEPC"))
+      return;
+    const auto Next =
+        std::find_if(Lines.begin() + Index, Lines.end(),
+                     [](const Line &Later) { return Later.Text.is("LEPC CALL"); });
+    if (Next == Lines.end() || !Next->Text.is("LEPC"))
+      throw Error(*Label + " must stand before the LEPC whose address it is");
+    Next->Labels.push_back(*Label);
+    L.Labels.erase(Label);
+  });
+}
+
 void chooseFields(EditedFunction &F, sass::Assembler &Tool) {
-  const auto Inherited = inheritedFields(F);
+  const auto Inherited = inheritedFields(F, Tool.architecture());
   const auto Origins = std::exchange(F.Origins, {});
   std::vector<bool> IsNew;
   for (const sass::ScheduledLine &S :
@@ -238,7 +266,7 @@ void assemble(const cubin::CubinEditor &File,
   const size_t Before = Problems.Errors;
   decodeRawLines(Functions, Tool, Problems);
   for (EditedFunction &F : Functions) {
-    fillDescriptors(F, Tool.architecture(), Problems);
+    fillDescriptors(F.Code, Tool.architecture());
     for (const Line &L : F.Code.Lines)
       if (!L.Raw)
         Tool.want(L.Text);
@@ -249,8 +277,10 @@ void assemble(const cubin::CubinEditor &File,
     checkLines(F, Tool, Problems);
   if (Problems.Errors != Before)
     return;
-  for (EditedFunction &F : Functions)
+  for (EditedFunction &F : Functions) {
     chooseFields(F, Tool);
+    bindCounterLabels(F, Problems);
+  }
   Tool.learn();
   for (EditedFunction &F : Functions)
     encodeLines(File, F, Tool, Problems);

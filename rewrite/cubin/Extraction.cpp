@@ -55,9 +55,10 @@ private:
     const auto Index = indexAt(Offset);
     if (!Index)
       return {};
-    if (Lines[*Index].Labels.empty())
-      Lines[*Index].Labels.push_back(fmt::format(".L_{:x}", Offset));
-    return Lines[*Index].Labels.back();
+    std::vector<std::string> &Labels = Lines[*Index].Labels;
+    if (Labels.empty() || Labels.back().starts_with(CounterLabelPrefix))
+      Labels.push_back(fmt::format(".L_{:x}", Offset));
+    return Labels.back();
   }
 
   void fix(uint32_t Index, std::string_view Why) {
@@ -149,7 +150,9 @@ private:
       sass::Operand *Base = findMove(First, Call, Taken, std::nullopt);
       if (!Base)
         return fix(Counter, "takes its own address in a way that is not known");
-      Base->refer({.Name = labelAt(Taken)});
+      const std::string Own = fmt::format("{}{:x}", CounterLabelPrefix, Taken);
+      Lines[Counter].Labels.insert(Lines[Counter].Labels.begin(), Own);
+      Base->refer({.Name = Own});
     }
     sass::Operand *Address = findMove(First, Call, Return, Register);
     if (!Address)

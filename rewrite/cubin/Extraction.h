@@ -12,6 +12,9 @@ namespace cf::rewrite {
 /// In a function, before or after an edit.
 inline constexpr size_t MostInstructions = 1 << 20;
 
+/// Starts a label that stands for a LEPC's own address, and so must stay on it.
+inline constexpr std::string_view CounterLabelPrefix = ".L_pc";
+
 struct StoredFunction {
   struct Relocation {
     cubin::CubinEditor::Relocation Is;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <set>
+#include <utility>
 
 namespace cf::rewrite {
 namespace {
@@ -34,8 +35,8 @@ std::vector<std::optional<unsigned>> leastAtBlocks(const sass::Function &F,
   return Least;
 }
 
-/// The last line that runs before the padding, if a path leads there. ptxas
-/// starts that with a branch to itself.
+/// The last line that runs before the padding or the next routine, if a path
+/// leads there. ptxas starts the padding with a branch to itself.
 const Line *lineThatRunsOn(const sass::Function &F) {
   const FlowGraph Graph(F);
   const auto IsReached =
@@ -51,8 +52,48 @@ const Line *lineThatRunsOn(const sass::Function &F) {
         Index + 1 == Graph.Blocks.size() && F.Lines.back().Text.is("NOP");
     if (IsReached[Index] && (IsTrap || IsLast))
       return &F.Lines[IsTrap && End > 1 ? End - 2 : End - 1];
+    if (IsReached[Index] && B.End < End && sass::startsRoutine(F.Lines[B.End]) &&
+        !F.Lines[B.End - 1].Text.is("CALL BRA") &&
+        std::ranges::count(B.Successors, Index + 1) != 0)
+      return &F.Lines[B.End - 1];
   }
   return nullptr;
+}
+
+/// For each line, whether it is reached, and no path from it ends the function.
+std::vector<bool> endlessLines(const sass::Function &F) {
+  const FlowGraph Graph(F);
+  std::vector<std::vector<uint32_t>> Predecessors(Graph.Blocks.size());
+  std::vector<uint32_t> Open;
+  for (uint32_t Index = 0; Index < Graph.Blocks.size(); ++Index) {
+    for (const uint32_t Next : Graph.Blocks[Index].Successors)
+      Predecessors[Next].push_back(Index);
+    if (const sass::Instruction &Last = F.Lines[Graph.Blocks[Index].End - 1].Text;
+        Last.is("EXIT KILL RET JM*"))
+      Open.push_back(Index);
+  }
+  auto IsEndless =
+      leastAtBlocks(F, Graph, 0, [](const Line &, unsigned) { return 0U; });
+  while (!Open.empty()) {
+    const uint32_t Current = Open.back();
+    Open.pop_back();
+    if (std::exchange(IsEndless[Current], std::nullopt))
+      std::ranges::copy(Predecessors[Current], std::back_inserter(Open));
+  }
+  std::vector<bool> ByLine;
+  for (uint32_t Index = 0; Index < Graph.Blocks.size(); ++Index)
+    ByLine.resize(Graph.Blocks[Index].End, IsEndless[Index].has_value());
+  return ByLine;
+}
+
+void checkEnds(const EditedFunction &F, Messages &Problems) {
+  const std::vector<bool> Before = endlessLines(F.Old.Code);
+  const std::vector<bool> Now = endlessLines(F.Code);
+  for (uint32_t Index = 0; Index < Now.size(); ++Index)
+    if (const auto Origin = F.Origins[Index];
+        Now[Index] && Origin && !Before[*Origin])
+      return Problems.add(F.Code.Lines[Index].Number, Messages::Warning,
+                          "no path leads from this line to an EXIT or RET");
 }
 
 /// A call returns to the label that was loaded before it.
@@ -88,38 +129,70 @@ void checkCalls(const EditedFunction &F, Messages &Problems) {
   }
 }
 
-/// setmaxnreg gives each warp its own number of registers, from there on.
-void checkWarpRegisters(const EditedFunction &F, unsigned AtLaunch,
-                        Messages &Problems) {
-  if (std::ranges::none_of(
-          F.Code.Lines, [](const Line &L) { return L.Text.is("USETMAXREG"); }))
-    return;
+/// For each line, the least registers that setmaxnreg leaves a warp there, or
+/// nothing if no path leads to it.
+std::vector<std::optional<unsigned>> registersAtLines(const sass::Function &F,
+                                                      unsigned AtLaunch) {
   const auto Change = [](const Line &L, unsigned Count) -> unsigned {
     return L.Text.is("USETMAXREG") && L.Text.Operands.back().isNumber()
                ? L.Text.Operands.back().Atoms[0].Value
                : Count;
   };
-  const FlowGraph Graph(F.Code);
-  const auto Least = leastAtBlocks(F.Code, Graph, AtLaunch, Change);
+  const FlowGraph Graph(F);
+  const auto Least = leastAtBlocks(F, Graph, AtLaunch, Change);
+  std::vector<std::optional<unsigned>> Counts(F.Lines.size());
   for (uint32_t Current = 0; Current < Graph.Blocks.size(); ++Current) {
-    if (!Least[Current])
-      continue;
-    unsigned Count = *Least[Current];
+    std::optional<unsigned> Count = Least[Current];
     for (uint32_t Index = Graph.Blocks[Current].First;
-         Index < Graph.Blocks[Current].End; ++Index) {
-      const Line &L = F.Code.Lines[Index];
-      const unsigned Used = sass::registersUsed(L.Text);
-      const auto Origin = F.Origins[Index];
-      if (Used + sass::ReservedRegisters > Count &&
-          (!Origin ||
-           Used > sass::registersUsed(F.Old.Code.Lines[*Origin].Text)))
-        Problems.add(L.Number, Messages::Error,
-                     fmt::format("R{} is out of range: setmaxnreg leaves a "
-                                 "warp {} registers here, of "
-                                 "which the last two are the hardware's",
-                                 Used - 1, Count));
-      Count = Change(L, Count);
-    }
+         Count && Index < Graph.Blocks[Current].End; ++Index)
+      Counts[Index] = std::exchange(Count, Change(F.Lines[Index], *Count));
+  }
+  return Counts;
+}
+
+void checkWarpRegisters(const EditedFunction &F, unsigned AtLaunch,
+                        Messages &Problems) {
+  if (std::ranges::none_of(
+          F.Code.Lines, [](const Line &L) { return L.Text.is("USETMAXREG"); }))
+    return;
+  const auto Before = registersAtLines(F.Old.Code, AtLaunch);
+  const auto Now = registersAtLines(F.Code, AtLaunch);
+  for (uint32_t Index = 0; Index < Now.size(); ++Index) {
+    const Line &L = F.Code.Lines[Index];
+    const unsigned Used = sass::registersUsed(L.Text);
+    const auto Origin = F.Origins[Index];
+    const bool IsAsBefore =
+        Origin && Now[Index] >= Before[*Origin] &&
+        Used <= sass::registersUsed(F.Old.Code.Lines[*Origin].Text);
+    if (Now[Index] && Used + sass::ReservedRegisters > *Now[Index] &&
+        !IsAsBefore)
+      Problems.add(L.Number, Messages::Error,
+                   fmt::format("R{} is out of range: setmaxnreg leaves a "
+                               "warp {} registers here, of "
+                               "which the last two are the hardware's",
+                               Used - 1, *Now[Index]));
+  }
+}
+
+void checkDescriptors(const EditedFunction &F, Messages &Problems) {
+  sass::RegisterSet Unloaded =
+      sass::liveRegisters(F.Code)[0] & ~sass::liveRegisters(F.Old.Code)[0];
+  for (const Line &L : F.Code.Lines) {
+    std::optional<int64_t> Register = L.Text.Descriptor;
+    for (const sass::Operand &O : L.Text.Operands)
+      if (O.Pattern.starts_with("desc[R+UR"))
+        Register = O.Atoms[1].Value;
+    if (!Register || *Register + 1 >= sass::Atom::Zero)
+      continue;
+    const unsigned Id =
+        sass::RegisterId::of(sass::Atom::UniformRegister, *Register);
+    if (Unloaded[Id] || Unloaded[Id + 1])
+      Problems.add(L.Number, Messages::Error,
+                   fmt::format("this access needs its descriptor in UR{0}, "
+                               "which may not be loaded yet; "
+                               "put the ULDC.64 UR{0} before it",
+                               *Register));
+    Unloaded.reset(Id).reset(Id + 1);
   }
 }
 
@@ -131,37 +204,23 @@ void checkPaths(const cubin::CubinEditor &File, const EditedFunction &F,
       Last && !lineThatRunsOn(F.Old.Code))
     Problems.add(Last->Number, Messages::Warning,
                  "the code can run on past this line, with no EXIT or RET");
+  else
+    checkEnds(F, Problems);
   checkCalls(F, Problems);
   checkWarpRegisters(F, File.registers(F.Old.Of).value_or(UINT8_MAX), Problems);
+  checkDescriptors(F, Problems);
 }
 
-void fillDescriptors(EditedFunction &F, uint32_t Architecture,
-                     Messages &Problems) {
-  std::vector<Line> &Lines = F.Code.Lines;
+void fillDescriptors(sass::Function &F, uint32_t Architecture) {
   const auto First = std::ranges::find_if(
-      Lines, [](const Line &L) { return L.Text.Descriptor.has_value(); });
+      F.Lines, [](const Line &L) { return L.Text.Descriptor.has_value(); });
   std::optional<uint8_t> Last =
-      First == Lines.end() ? std::nullopt : First->Text.Descriptor;
-  // By register, the first line that was given it.
-  std::map<uint8_t, uint32_t> Given;
-  for (Line &L : Lines)
-    if (L.Text.Descriptor) {
+      First == F.Lines.end() ? std::nullopt : First->Text.Descriptor;
+  for (Line &L : F.Lines)
+    if (L.Text.Descriptor)
       Last = L.Text.Descriptor;
-    } else if (Last && sass::descriptorBit(L.Text, Architecture)) {
+    else if (sass::descriptorBit(L.Text, Architecture))
       L.Text.Descriptor = Last;
-      Given.emplace(*Last, L.Number);
-    }
-  if (Given.empty())
-    return;
-  const sass::RegisterSet Unloaded =
-      sass::liveRegisters(F.Code)[0] & ~sass::liveRegisters(F.Old.Code)[0];
-  for (const auto &[Register, Number] : Given)
-    if (Unloaded[sass::RegisterId::of(sass::Atom::UniformRegister, Register)])
-      Problems.add(Number, Messages::Error,
-                   fmt::format("this access needs its descriptor in UR{0}, "
-                               "which may not be loaded yet; "
-                               "put the ULDC.64 UR{0} before it",
-                               Register));
 }
 
 } // namespace cf::rewrite

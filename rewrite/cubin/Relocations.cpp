@@ -92,12 +92,10 @@ RelocationMaker::RelocationMaker(const CubinEditor &File,
   for (const auto &[Index, R] : Old.Relocations)
     if (R.Operand) {
       Symbols.emplace(sass::escapeName(File.nameOf(R.Is.Symbol)), R.Is.Symbol);
-      if (Old.Code.Lines[Index]
-              .Text.Operands[*R.Operand]
-              .Named->AddedLabel.empty())
-        Callees.insert(R.Is.Symbol);
-      Types.emplace(likeOf(Old.Code.Lines[Index].Text, *R.Operand, R.Is.Symbol),
-                    R.Is.Type);
+      const sass::Instruction &I = Old.Code.Lines[Index].Text;
+      if (I.Operands[*R.Operand].Named->AddedLabel.empty())
+        Named.emplace(R.Is.Symbol, I.is("CALL"));
+      Types.emplace(likeOf(I, *R.Operand, R.Is.Symbol), R.Is.Type);
     }
 }
 
@@ -171,11 +169,11 @@ void RelocationMaker::add(const sass::Line &L, uint32_t Index,
     } else {
       R.Symbol = symbolNamed(Name.Name);
       if (File.Symbols[R.Symbol].getType() == llvm::ELF::STT_FUNC &&
-          !Callees.contains(R.Symbol) &&
+          !Named.contains({R.Symbol, I.is("CALL")}) &&
           (R.Symbol != Old.Of.Symbol || Name.AddedLabel.empty()))
         throw Error(fmt::format("{} cannot be named here, since the linker has "
                                 "given registers and a stack only to "
-                                "the functions that this one named before",
+                                "the functions that this one named so before",
                                 Name.Name));
       R.Type = typeFor(I, Operand, R.Symbol);
     }

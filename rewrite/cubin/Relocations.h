@@ -39,8 +39,8 @@ private:
   std::map<std::string, uint32_t> Symbols;
   bool HasAllSymbols = false;
   std::map<Like, uint32_t> Types;
-  /// With the variables that it names.
-  std::set<uint32_t> Callees;
+  /// The symbols that it named, each with whether that was in a call.
+  std::set<std::pair<uint32_t, bool>> Named;
 };
 
 } // namespace cf::rewrite

@@ -51,9 +51,9 @@ def write_archive(
     path: Path, top: str, files: Iterable[tuple[str, Path]], texts: dict[str, str]
 ) -> None:
     """Writes a .tar.xz of files and of texts; a text that starts with #! is executable."""
-    # Each program holds the same static runtimes. A window that spans a few programs finds the
-    # repeats, and then the fastest preset is enough.
-    filters = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 32 << 20}]
+    # Each program holds the same static runtimes. A window that spans many programs finds the
+    # repeats, and then a fast preset is enough.
+    filters = [{"id": lzma.FILTER_LZMA2, "preset": 3, "dict_size": 128 << 20}]
     with (
         lzma.open(path, "wb", filters=filters) as stream,
         tarfile.open(fileobj=stream, mode="w", dereference=True) as tar,

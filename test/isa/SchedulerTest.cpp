@@ -247,6 +247,34 @@ TEST(Hazards, TheLastLineDependsOnTheFirst) {
   }
 }
 
+TEST(Hazards, ALoadOfAConstantIsNotCoveredByTheNext) {
+  EXPECT_THAT(hazardsIn("[B------:R-:W0:-:S02] LDC R2, c[0x0][0x210]\n"
+                        "[B------:R-:W1:-:S02] LDC R3, c[0x0][0x218]\n"
+                        "[B-1----:R-:W-:-:S02] IADD3 R4, R2, R3, RZ"),
+              testing::ElementsAre(std::pair(0, 2)));
+}
+
+TEST(Hazards, ACountDownDoesNotCountAnotherQueue) {
+  const auto With = [](const std::string &Second) {
+    return hazardsIn("[B------:R-:W5:-:S02] LDS R2, [RZ]\n"
+                     "[B------:R-:W5:-:S02] " +
+                     Second +
+                     "\n[B------:R-:W-:-:S05] DEPBAR.LE SB5, 0x1\n"
+                     "[B------:R-:W-:-:S02] MOV R4, R2");
+  };
+  EXPECT_THAT(With("LDS R3, [RZ]"), testing::IsEmpty());
+  EXPECT_THAT(With("MUFU.RCP R3, R0"), testing::ElementsAre(std::pair(0, 3)));
+}
+
+TEST(Hazards, OppositeGuardsMeetWhenALoopTurnsThePredicate) {
+  EXPECT_THAT(hazardsIn(".L_1: [B------:R-:W-:Y:S15] PLOP3.LUT P1, PT, P1, PT, "
+                        "PT, 0x8, 0x0\n"
+                        "[B------:R-:W4:-:S02] @P1 LDS R10, [RZ]\n"
+                        "[B------:R-:W-:-:S06] @!P1 FADD R11, R10, R11\n"
+                        "[B------:R-:W-:-:S05] BRA `(.L_1)"),
+              testing::ElementsAre(std::pair(1, 2)));
+}
+
 TEST(Hazards, AProductNeedsAnArrivalBehindAWrite) {
   const std::string Write = "[B------:R-:W-:Y:S15] MOV R5, RZ\n";
   const std::string Arrive = "[B------:R-:W-:-:S01] WARPGROUP.ARRIVE\n";

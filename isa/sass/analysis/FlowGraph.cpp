@@ -35,9 +35,13 @@ bool leavesFunction(const Instruction &I) {
   return I.is("JM*") || (I.is("CALL RET") && !I.has("REL"));
 }
 
+bool startsRoutine(const Line &L) {
+  return std::ranges::any_of(
+      L.Labels, [](const std::string &Name) { return Name.starts_with('$'); });
+}
+
 FlowGraph::FlowGraph(const Function &F) {
   std::vector<uint32_t> BlockOf;
-  // The routines start at their symbols, which ptxas names `$kernel$callee`.
   std::vector<uint32_t> Routines;
   for (uint32_t Index = 0; Index < F.Lines.size(); ++Index) {
     const Line &L = F.Lines[Index];
@@ -45,10 +49,7 @@ FlowGraph::FlowGraph(const Function &F) {
       Blocks.push_back({Index});
     Blocks.back().End = Index + 1;
     BlockOf.push_back(Blocks.size() - 1);
-    if (Index == 0 ||
-        std::ranges::any_of(L.Labels, [](const std::string &Name) {
-          return Name.starts_with('$');
-        }))
+    if (Index == 0 || startsRoutine(L))
       Routines.push_back(BlockOf.back());
   }
   const auto RoutineOf = [&](uint32_t Block) {

@@ -16,6 +16,10 @@ LabelTable labelsOf(const Function &F);
 /// Whether it goes to code that is not in its function, or returns from there.
 bool leavesFunction(const Instruction &I);
 
+/// Whether it has the symbol of one of a kernel's own routines, which ptxas
+/// names `$kernel$callee`.
+bool startsRoutine(const Line &L);
+
 struct FlowGraph {
   struct Block {
     /// Indices into the lines.

@@ -23,11 +23,13 @@ struct Pending {
   /// The cycles since its issue or, if it is queued, how often its barriers
   /// have been raised since.
   uint8_t Age = 0;
+  /// The predicate of its guard has been written since.
+  bool IsGuardStale = false;
 
   /// Reads with no barrier can last for ever, so one stands for all its like.
   [[nodiscard]] auto key() const {
     return std::tuple(Of.First, Of.Count, In, IsWrite, IsQueued, IsNew,
-                      Barriers, IsQueued ? 0 : Line);
+                      Barriers, IsQueued ? 0 : Line, IsGuardStale);
   }
 };
 using State = std::vector<Pending>;
@@ -58,17 +60,11 @@ bool neverRuns(const Instruction &I) {
 }
 
 /// Whether opposite guards let no lane run both.
-bool excludeEachOther(const Function &F, const std::vector<Effects> &All,
-                      uint32_t Earlier, uint32_t Later) {
-  constexpr uint32_t Reach = 1000;
-  const auto &A = F.Lines[Earlier].Text.Guard;
-  const auto &B = F.Lines[Later].Text.Guard;
-  if (!A || !B || A->Flags == B->Flags || A->Atoms[0].Is != B->Atoms[0].Is ||
-      A->Atoms[0].Value != B->Atoms[0].Value || Later - Earlier > Reach)
-    return false;
-  const unsigned Guard = RegisterId::of(A->Atoms[0].Is, A->Atoms[0].Value);
-  return std::none_of(&All[Earlier], &All[Later],
-                      [&](const Effects &E) { return setOf(E.Writes)[Guard]; });
+bool excludeEachOther(const Instruction &First, const Instruction &Second) {
+  const auto &A = First.Guard;
+  const auto &B = Second.Guard;
+  return A && B && A->Flags != B->Flags && A->Atoms[0].Is == B->Atoms[0].Is &&
+         A->Atoms[0].Value == B->Atoms[0].Value;
 }
 
 /// What follows it must wait for its barrier, though no register says so.
@@ -164,12 +160,23 @@ private:
       S.clear();
     raise(Index, S);
     add(Index, S);
+    if (!IsNew)
+      markStaleGuards(Index, S);
     // It ends a group of products.
     if (Units[Index] == Unit::Warpgroup && !L.Text.Operands.empty() &&
         L.Text.Operands.back().Pattern == "gsb0")
       for (Pending &P : S)
         P.Age += P.IsQueued && P.In == Unit::Warpgroup && P.Age < HighestCount;
     pass(L.Field->Stall == 0 ? UINT8_MAX : L.Field->Stall, S);
+  }
+
+  void markStaleGuards(uint32_t Index, State &S) const {
+    for (const Access &Written : AllEffects[Index].Writes)
+      if (RegisterId::kind(Written.First) >= Atom::Predicate)
+        for (Pending &P : S)
+          if (const std::vector<Access> &Reads = AllEffects[P.Line].Reads;
+              !Reads.empty() && Reads[0].Operand == Access::OfGuard)
+            P.IsGuardStale |= Reads[0].overlaps(Written);
   }
 
   static void wait(uint8_t Barriers, State &S) {
@@ -225,7 +232,14 @@ private:
     for (Pending &P : S) {
       if (!P.IsQueued)
         continue;
-      P.Age += (P.Barriers & C.raised()) != 0 && P.Age < HighestCount;
+      // What another queue raises may come down first.
+      const Unit U = Units[Index];
+      const bool Follows =
+          U == P.In || U == Unit::Fence || (!P.IsWrite && readsInOrder(P.In, U));
+      P.Age += Follows && (P.Barriers & C.raised()) != 0 && P.Age < HighestCount;
+      // A new line has barriers of its own, which need no such order.
+      if (P.IsNew)
+        continue;
       if (P.IsWrite ? writesInOrder(P.In, Units[Index])
                     : readsInOrder(P.In, Units[Index]) ||
                           // A fence waits for the accesses before it.
@@ -322,7 +336,7 @@ private:
       Consider({P.Of.First, P.Of.Count, Access::OfGuard}, /*IsWrite=*/false);
       Depends |= P.IsQueued;
     }
-    if (!Depends || (!IsNew && excludeEachOther(F, AllEffects, P.Line, Index)))
+    if (!Depends || (!IsNew && !P.IsGuardStale && excludeEachOther(Earlier, I)))
       return std::nullopt;
     return Found;
   }

@@ -15,8 +15,7 @@ constexpr std::pair<Unit, std::string_view> Drains[] = {
     {Unit::Shared, "@!PT LDS RZ, [RZ]"},
     {Unit::Global, "@!PT LDS RZ, [RZ]"},
     {Unit::Transcendental, "MUFU.RCP RZ, RZ"},
-    {Unit::QueuedDouble, "DADD RZ, RZ, RZ"},
-    {Unit::Constant, "LDC RZ, c[0x0][RZ]"}};
+    {Unit::QueuedDouble, "DADD RZ, RZ, RZ"}};
 
 /// A barrier is up only from the second cycle after its instruction.
 constexpr uint8_t RaisingCycles = 2;

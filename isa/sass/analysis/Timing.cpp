@@ -36,9 +36,8 @@ constexpr std::pair<Unit, std::string_view> Units[] = {
     {Unit::Texture, "SUATOM SULD SURED SUST TEX TLD TLD4 TMML TXD TXQ"},
     {Unit::Transcendental, "BREV F2F F2I FCHK FLO FRND I2F MUFU POPC"},
     {Unit::QueuedMatrix, "DMMA"},
-    {Unit::Constant, "LDC"},
     {Unit::SpecialToUniform, "S2UR"},
-    {Unit::Unordered, "B2R BMOV LDCU LDTM REDUX S2R STTM UBLKCP UBLKPF UBLKRED "
+    {Unit::Unordered, "B2R BMOV LDC LDCU LDTM REDUX S2R STTM UBLKCP UBLKPF UBLKRED "
                       "UGETNEXTWORKID UMEMSETS UTCSHIFT UTCATOMSWS UTCBAR "
                       "UTCCP UTCHMMA UTCIMMA UTCOMMA UTCQMMA "
                       "UTMACCTL UTMALDG UTMAPF UTMAREDG UTMASTG"},

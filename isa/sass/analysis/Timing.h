@@ -27,7 +27,6 @@ enum class Unit : uint8_t {
   Transcendental,
   QueuedDouble,
   QueuedMatrix,
-  Constant,
   SpecialToUniform,
   Unordered,
   /// No barrier covers it, but WARPGROUP.DEPBAR.

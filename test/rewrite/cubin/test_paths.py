@@ -49,6 +49,30 @@ def test_setmaxnreg_bounds_the_registers_of_each_path(t):
 
 
 @pytest.mark.programs(SPECIAL)
+def test_setmaxnreg_cannot_be_lowered_below_the_code_behind_it(t):
+    editor = Editor(t, SPECIAL, "--kernel", "^roles")
+    wide = Editor(t, editor.edit(after(editor.text, "0x222", "MOV R143, RZ")), "--kernel", "^roles")
+    (problem,) = wide.insert(wide.text.replace(" 0xe8 ;", " 0x60 ;"), status=2).problems
+    assert "R143 is out of range: setmaxnreg leaves a warp 96 registers" in problem
+
+
+@pytest.mark.programs(SPECIAL)
+def test_a_jump_must_keep_its_targets(t):
+    editor = Editor(t, SPECIAL, "--kernel", "^tables")
+    text = re.sub(r'\(\*".*?"\*\)', "", editor.text, count=1)
+    assert "this jump needs its" in editor.insert(text, status=2).problems[0]
+
+
+@pytest.mark.programs(NVCC_CUBINS["80"])
+def test_the_base_of_a_return_address_stays_on_its_lepc(t):
+    editor = Editor(t, NVCC_CUBINS["80"], "--kernel", "^mixed")
+    text = re.sub(r"(\.L_pc\w+:\n)", r"\1MOV R40, RZ\n", editor.text)
+    code = Disassembly(t, editor.edit(text)).code["mixed"]
+    (counter,) = [16 * n for n, line in enumerate(code) if line.startswith("LEPC")]
+    assert "MOV R40, RZ" in code and f"MOV R20, {counter:#x}" in code
+
+
+@pytest.mark.programs(SPECIAL)
 def test_a_product_with_registers_assembles_from_its_text(t):
     editor = Editor(t, SPECIAL, "--kernel", "^product")
     assert re.search(r"\]  HGMMA\S+ R\d+, R\d+, gdesc", editor.text)
@@ -69,6 +93,12 @@ def test_code_that_runs_on_or_cannot_return_gets_a_warning(t):
     (problem,) = editor.insert(re.sub(r".*EXIT.*\n", "", editor.text)).problems
     assert problem.startswith(f"k.sass:{line_of(editor.text, 'STG')}: warning: the code can run on")
 
+    text = re.sub(r".*EXIT.*\n", ".L_again: BRA `(.L_again)\nEXIT\n", editor.text)
+    assert "no path leads from this line to an EXIT" in editor.insert(text).problems[0]
+    editor = Editor(t, HOPPER, "--kernel", "^call")
+    text = re.sub(r".*RET\.REL.*\n", "", editor.text, count=1)
+    assert "the code can run on" in editor.insert(text).problems[0]
+
 
 @pytest.mark.programs(LINKED_PROGRAM)
 def test_a_function_that_the_linker_has_not_reckoned_with_cannot_be_called(t):
@@ -77,10 +107,14 @@ def test_a_function_that_the_linker_has_not_reckoned_with_cannot_be_called(t):
     assert "_Z5firstj cannot be named here" in editor.insert(text, status=2).problems[0]
 
 
-@pytest.mark.programs(NVCC_CUBINS["80"])
-def test_a_descriptor_must_be_loaded_before_it_is_taken(t):
-    editor = Editor(t, NVCC_CUBINS["80"], "--kernel", "^loop")
-    text = editor.text.replace("    [B", "LDG.E R20, [R22.64]\n    [B", 1)
+@pytest.mark.programs(NVCC_CUBINS["80"], HOPPER)
+@pytest.mark.parametrize(
+    ("arch", "address"),
+    [("80", "[R22.64]"), ("80", "[R22.64] ; desc[UR4]"), ("90a", "desc[UR4][R22.64]")],
+)
+def test_a_descriptor_must_be_loaded_before_it_is_taken(t, arch, address):
+    editor = Editor(t, NVCC_CUBINS[arch], "--kernel", "^loop")
+    text = editor.text.replace("    [B", f"LDG.E R20, {address}\n    [B", 1)
     assert "may not be loaded yet" in editor.insert(text, status=2).problems[0]
 
 

@@ -201,6 +201,7 @@ def test_functions_of_one_name_are_told_apart(t):
     editor = Editor(t, NAMESAKES)
     assert editor.insert(editor.text).path.read_bytes() == editor.file.read_bytes()
     head, name, tail = re.split(r"(?m)^(\.function \S+\$2)$", editor.text, maxsplit=1)
+    assert f"`({name.split()[1]})" in editor.text, "a call names the copy that it runs"
     tail = tail.replace("    [B", f"{FILLER}\n    [B", 1)
     edited = Editor(t, editor.edit(head + name + tail)).text
     assert edited.count(FILLER) == 1 and FILLER in edited.split(name)[1].split(".function")[0]

@@ -36,7 +36,7 @@ NEW_FORMS = [
     "SHFL.UP P1, R20, R7, 0x3, RZ",
     "LDS.S16 R20, [R7+-0x6]",
     "ATOMS.MAX.S32 R20, [R7+0x8], R21",
-    "LDL.LU.128 R20, [R1+0x10]",
+    "LDL.LU.128 R20, [R22+0x10]",
     "VOTE.ALL R20, P1, !P2",
 ]
 
@@ -279,7 +279,7 @@ ENCODING_ERRORS = {
     ".raw 0xffffffffffffffffffffffffffffffff": "no instruction with these bits",
 }
 LATE_ERRORS = {
-    "@UP0 FADD R1, R2, R3": "it would become @P0 FADD",
+    "@UP0 FADD R4, R2, R3": "it would become @P0 FADD",
     "@UP1 IADD3 R0, PT, R0, 1, RZ": "it would become @P1 IADD3",
 }
 LINK_ERRORS = {"MOV R1, 32@lo(Nothing)": "Nothing is neither a label"}
