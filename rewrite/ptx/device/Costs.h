@@ -21,21 +21,17 @@ struct Cost {
 
 /// Outside shared memory, a request costs a transaction for each key.
 struct Keys {
-  /// The lanes that have this lane's key.
-  uint32_t Same;
+  /// No lower lane has this lane's key.
+  bool IsFirst;
+  /// The lanes of which that holds.
+  uint32_t Firsts;
   /// How many keys there would be in the best layout.
   uint32_t Ideal;
 };
 
 /// The first lane with each key pays, and all past the first Ideal are excess.
-CF_INLINE Cost costOf(uint32_t Lanes, Keys K) {
-  bool IsFirst = isFirstIn(K.Same & Lanes);
-  bool IsPastIdeal = rankIn(maskedBallot(Lanes, IsFirst)) >= K.Ideal;
-  return {IsFirst, IsFirst && IsPastIdeal};
-}
-
-CF_INLINE uint32_t transactionsOf(uint32_t Lanes, Keys K) {
-  return laneCount(maskedBallot(Lanes, isFirstIn(K.Same & Lanes)));
+CF_INLINE Cost costOf(Keys K) {
+  return {K.IsFirst, K.IsFirst && rankIn(K.Firsts) >= K.Ideal};
 }
 
 CF_INLINE uint32_t excessOf(uint32_t Transactions, Keys K) {
@@ -46,21 +42,30 @@ CF_INLINE uint32_t denseSectors(uint32_t Lanes, uint32_t Width) {
   return ((laneCount(Lanes) * Width) + SectorBytes - 1) / SectorBytes;
 }
 
+/// Same are the lanes that have this lane's key.
+CF_INLINE Keys keysOf(uint32_t Lanes, uint32_t Same, uint32_t Ideal) {
+  bool IsFirst = isFirstIn(Same & Lanes);
+  return {IsFirst, maskedBallot(Lanes, IsFirst), Ideal};
+}
+
+/// A match takes two cycles of the SM for each different word, and twice that
+/// with 64 bits. The high words seldom differ.
 CF_INLINE Keys keysInGlobal(uint32_t Lanes, uint64_t Address, uint32_t Shape) {
-  return {
-      __nvvm_match_any_sync_i64(Lanes, Address & ~uint64_t{SectorBytes - 1}),
-      denseSectors(Lanes, Shape & ShapeWidthMask)};
+  return keysOf(Lanes,
+                __nvvm_match_any_sync_i32(Lanes, Address & -SectorBytes) &
+                    __nvvm_match_any_sync_i32(Lanes, Address >> 32),
+                denseSectors(Lanes, Shape & ShapeWidthMask));
 }
 
 /// The same word of each of eight lanes makes up a sector of local memory.
 CF_INLINE Keys keysInLocal(uint32_t Lanes, uint32_t Address) {
   uint32_t Key = (Address & ~3U) | (__nvvm_read_ptx_sreg_laneid() / 8);
-  return {__nvvm_match_any_sync_i32(Lanes, Key),
-          denseSectors(Lanes, BankBytes)};
+  return keysOf(Lanes, __nvvm_match_any_sync_i32(Lanes, Key),
+                denseSectors(Lanes, BankBytes));
 }
 
 CF_INLINE Keys keysInConst(uint32_t Lanes, uint32_t Address) {
-  return {__nvvm_match_any_sync_i32(Lanes, Address), 1};
+  return keysOf(Lanes, __nvvm_match_any_sync_i32(Lanes, Address), 1);
 }
 
 CF_INLINE bool agreesInPairs(uint32_t Lanes, uint32_t Address,
@@ -82,6 +87,20 @@ CF_INLINE Cost costInShared(uint32_t Lanes, uint32_t Address, uint32_t Shape) {
   uint32_t Lane = __nvvm_read_ptx_sreg_laneid();
   uint32_t Group = ~0U >> (32 - GroupLanes) << (Lane & -GroupLanes);
 
+  uint32_t Above = Group & __nvvm_read_ptx_sreg_lanemask_gt();
+  uint32_t Word = Address >> UnitBits;
+  // The highest lane that waits in a group pays for that group's wavefront.
+  auto Pays = [&](uint32_t Waiting) {
+    return (Waiting & (Above | 1U << Lane)) == 1U << Lane;
+  };
+  bool IsTop = (Lanes & Above) == 0;
+  // Words that lie within one row of the banks cannot conflict.
+  if (!(Shape & ShapeIsAtomic)) {
+    uint32_t Top = fromLane(Lanes, Word, highestOf(Lanes & Group));
+    if (maskedBallot(Lanes, Top - Word >= 128U >> UnitBits) == 0)
+      return {IsTop, false};
+  }
+
   uint32_t SameBank = Lanes & Group;
 #pragma unroll
   for (uint32_t Bit = 2; Bit < 7; ++Bit)
@@ -90,21 +109,18 @@ CF_INLINE Cost costInShared(uint32_t Lanes, uint32_t Address, uint32_t Shape) {
       uint32_t Set = maskedBallot(Lanes, IsSet);
       SameBank &= IsSet ? Set : ~Set;
     }
-
-  uint32_t Word = Shape & ShapeIsAtomic ? Lane : Address >> UnitBits;
-  // The highest lane that waits in a group pays for that group's wavefront.
-  auto Pays = [&](uint32_t Waiting) {
-    return highestOf(Waiting & Group) == Lane;
-  };
   auto Serve = [&](uint32_t Waiting) {
-    uint32_t Served = fromLane(Lanes, Word, highestOf(Waiting & SameBank));
-    return Waiting & maskedBallot(Lanes, Served != Word);
+    bool Waits =
+        Shape & ShapeIsAtomic
+            ? (Waiting & SameBank & Above) != 0
+            : fromLane(Lanes, Word, highestOf(Waiting & SameBank)) != Word;
+    return Waiting & maskedBallot(Lanes, Waits);
   };
   bool IsExcess = false;
 #pragma nounroll
   for (uint32_t Waiting = Serve(Lanes); Waiting != 0; Waiting = Serve(Waiting))
     IsExcess |= Pays(Waiting);
-  return {Pays(Lanes) || IsExcess, IsExcess};
+  return {IsTop || IsExcess, IsExcess};
 }
 
 } // namespace cf::device

@@ -54,7 +54,7 @@ CF_INLINE Cost costIn(uint32_t Space, uint32_t Lanes, uint64_t Tagged,
                       uint32_t Shape) {
   if (Space == SharedCode)
     return costInShared(Lanes, Tagged, Shape);
-  return costOf(Lanes, Space == GlobalCode  ? keysInGlobal(Lanes, Tagged, Shape)
+  return costOf(Space == GlobalCode  ? keysInGlobal(Lanes, Tagged, Shape)
                        : Space == LocalCode ? keysInLocal(Lanes, Tagged)
                                             : keysInConst(Lanes, Tagged));
 }
@@ -99,7 +99,7 @@ CF_INLINE void giveCost(Cost C) {
 
 /// Gives the request's transactions and their excess to every lane.
 CF_INLINE void giveTotals(Keys K) {
-  uint32_t Transactions = transactionsOf(pointLanes(), K);
+  uint32_t Transactions = laneCount(K.Firsts);
   asm volatile("mov.b32 %%cf_cost, %0; mov.b32 %%cf_n, %1;" ::"r"(Transactions),
                "r"(excessOf(Transactions, K)));
 }
@@ -160,16 +160,15 @@ void __cf_paste_shared() {
 }
 
 void __cf_paste_global() {
-  uint32_t Lanes = pointLanes();
-  giveCost(costOf(Lanes, keysInGlobal(Lanes, accessAddress(), accessShape())));
+  giveCost(costOf(keysInGlobal(pointLanes(), accessAddress(), accessShape())));
 }
 
 void __cf_paste_local() {
-  giveCost(costOf(pointLanes(), keysInLocal(pointLanes(), accessAddress())));
+  giveCost(costOf(keysInLocal(pointLanes(), accessAddress())));
 }
 
 void __cf_paste_const() {
-  giveCost(costOf(pointLanes(), keysInConst(pointLanes(), accessAddress())));
+  giveCost(costOf(keysInConst(pointLanes(), accessAddress())));
 }
 
 // These three are for counters that have no register.
@@ -202,7 +201,7 @@ void __cf_measure_shared(uint64_t Counters, uint32_t Lanes, uint64_t Tagged,
 void __cf_measure_global(uint64_t CountersAndWidth, uint64_t Address) {
   uint32_t Lanes = activeLanes();
   Keys K = keysInGlobal(Lanes, Address, CountersAndWidth >> CountersWidthShift);
-  uint32_t Transactions = transactionsOf(Lanes, K);
+  uint32_t Transactions = laneCount(K.Firsts);
   if (isFirstIn(Lanes))
     addTwo(CountersAndWidth % (uint64_t{1} << CountersWidthShift), Transactions,
            excessOf(Transactions, K));

@@ -15,6 +15,8 @@ std::unique_ptr<PinnedMemory> PinnedMemory::make(size_t Bytes) {
   std::unique_ptr<PinnedMemory> Memory(new PinnedMemory(Host, Bytes));
   // Copy-on-write would part our pages from those that the device writes.
   madvise(Host, Bytes, MADV_DONTFORK);
+  // Fewer pages are quicker to pin, and to read all over.
+  madvise(Host, Bytes, MADV_HUGEPAGE);
 
   const RelaxedCapture Relaxed;
   if (driver().cuMemHostRegister(Host, Bytes, CU_MEMHOSTREGISTER_DEVICEMAP) !=

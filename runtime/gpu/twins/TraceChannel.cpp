@@ -113,8 +113,10 @@ size_t TraceChannel::pollAfterResults() {
     T.IsOver |= T.Due && Now > *T.Due;
   Claimed.clear();
   for (uint32_t Chunk = 0; Chunk < abi::TraceChunks; ++Chunk)
-    if (const uint64_t ChunkOwner = loadShared(Buffer->Headers[Chunk].Owner))
+    if (const uint64_t ChunkOwner = loadShared(Buffer->Headers[Chunk].Owner)) {
       Claimed.emplace_back(ChunkOwner, Chunk);
+      __builtin_prefetch(recordsOf(Chunk).data(), /*rw=*/1);
+    }
   std::ranges::sort(Claimed);
   size_t Taken = 0;
   for (const auto &[ChunkOwner, Chunk] : Claimed)
@@ -165,7 +167,8 @@ bool TraceChannel::take(uint32_t Chunk, uint64_t ChunkOwner) {
     Copy.pop_back();
     --T.Running;
   }
-  if (!T.Target)
+  // Most lanes never come first, and record only their end.
+  if (!T.Target || (Whole && Copy.empty()))
     return true;
   if (!Whole)
     Owner.dropTrace(*T.Target, "some of its records never arrived");
