@@ -1,6 +1,6 @@
 # cf_add_sealed_archive(<target> OBJECTS <object library or file>...
 #                       [ARCHIVES <static library target or path>...]
-#                       KEEP <symbol or glob>...)
+#                       KEEP <symbol or glob>... [FOLDER <another folder>])
 #
 # Makes lib/counterflow/lib<target>.a, an archive of one object in which only
 # the KEEP symbols are global. The rest, our copies of spdlog and zstd among
@@ -47,7 +47,7 @@ file(CONFIGURE OUTPUT UnusedZstd.c CONTENT
 add_library(cf_unused_zstd OBJECT "${CMAKE_CURRENT_BINARY_DIR}/UnusedZstd.c")
 
 function(cf_add_sealed_archive Target)
-  cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" "OBJECTS;ARCHIVES;KEEP")
+  cmake_parse_arguments(PARSE_ARGV 1 Arg "" FOLDER "OBJECTS;ARCHIVES;KEEP")
   list(APPEND Arg_OBJECTS cf_runtime_malloc cf_unused_zstd)
   list(TRANSFORM Arg_OBJECTS REPLACE "^[^/]+$" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE Objects)
   set(Archives)
@@ -59,13 +59,16 @@ function(cf_add_sealed_archive Target)
   endforeach()
 
   set(Sealed "${CMAKE_CURRENT_BINARY_DIR}/${Target}.o")
-  set(Output "${COUNTERFLOW_LIB_DIR}/lib${Target}.a")
+  if(NOT Arg_FOLDER)
+    set(Arg_FOLDER "${COUNTERFLOW_LIB_DIR}")
+  endif()
+  set(Output "${Arg_FOLDER}/lib${Target}.a")
   add_custom_command(
     OUTPUT "${Output}"
     COMMAND "${CMAKE_COMMAND}" "-DLD=${COUNTERFLOW_GNU_LD}" "-DNM=${CMAKE_NM}"
             "-DOBJCOPY=${CMAKE_OBJCOPY}" "-DOBJECTS=${Objects}" "-DARCHIVES=${Archives}"
             "-DKEEP=${Arg_KEEP}" "-DSEALED=${Sealed}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
-    COMMAND "${CMAKE_COMMAND}" -E make_directory "${COUNTERFLOW_LIB_DIR}"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${Arg_FOLDER}"
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${Output}"
     COMMAND "${CMAKE_AR}" rcsD "${Output}" "${Sealed}"
     DEPENDS ${Arg_OBJECTS} ${Objects} ${Archives} "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"

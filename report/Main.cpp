@@ -42,6 +42,7 @@ public:
     addClean();
     addSass();
     addCubin();
+    addRewrite();
     add("doctor", "Check the installation, and say what to mend", runDoctor);
   }
 
@@ -109,6 +110,18 @@ private:
         .add_option("--launch", Given.Load.Launches,
                     "Only these launches: 3,10-20")
         ->type_name("LIST");
+    addLevel(Command, "Of a run with both, the kernels counted in this code");
+  }
+
+  void addLevel(CLI::App &Command, const char *Meaning) {
+    Command
+        .add_option_function<std::string>(
+            "--level",
+            [this](const std::string &Name) {
+              Given.Load.Code = Name == "sass" ? Level::Sass : Level::Ptx;
+            },
+            Meaning)
+        ->check(CLI::IsMember({"ptx", "sass"}));
   }
 
   void addTableOptions(CLI::App &Command) {
@@ -121,7 +134,7 @@ private:
 
   void addRun() {
     CLI::App &Command =
-        add("run", "Run a program as often as needed, and join the results",
+        add("run", "Profile any CUDA program, in as many runs as that takes",
             runProgram);
     Command
         .add_option("--collect", Given.Collect,
@@ -130,6 +143,11 @@ private:
         ->type_name("LIST");
     Command.add_option("-o,--output", Given.Target, "The output folder")
         ->type_name("DIR");
+    addLevel(Command, "sass counts the kernels of clang_cf++ in machine code too");
+    Command
+        .add_option("--replace", Given.Text,
+                    "Run this edited machine code in place of the program's")
+        ->type_name("TEXT")->check(CLI::ExistingFile);
     Command.add_option("PROGRAM", Given.Command, "With its arguments")
         ->required()
         ->allow_extra_args();
@@ -195,6 +213,16 @@ private:
     for (CLI::App *Command : {&Insert, &Check})
       Command->add_flag("--bank-conflicts", Given.BankConflicts,
                         "List the register bank conflicts");
+  }
+
+  void addRewrite() {
+    CLI::App &Command = *add("rewrite", "", runRewrite).group("");
+    Command.add_option("--symbol", Given.Symbol);
+    Command.add_option("--arch", Given.Architecture);
+    Command.add_option("--registers", Given.Registers);
+    Command.add_option("--collect", Given.Collect);
+    Command.add_option("--output", Given.Target);
+    Command.add_option("--replace", Given.Text);
   }
 
   void addReport() {
@@ -293,7 +321,7 @@ private:
         ->type_name("N");
   }
 
-  CLI::App App{"Shows the profiles that programs built with clang_cf++ write.",
+  CLI::App App{"Profiles CUDA programs, and shows the results.",
                "counterflow"};
   Output Out;
   int Status = Done;

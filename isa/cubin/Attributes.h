@@ -16,9 +16,12 @@ struct Attribute {
     UsesCtaidZ = 0x04,
     MostThreads = 0x05,
     ParameterBank = 0x0a,
+    /// The symbols of the driver's functions that it calls.
+    Externals = 0x0f,
     RequiredThreads = 0x10,
     FrameBytes = 0x11,
     Parameter = 0x17,
+    ParameterBytes = 0x19,
     RegisterLimit = 0x1b,
     Exits = 0x1c,
     GroupInstructions = 0x28,
@@ -27,6 +30,8 @@ struct Attribute {
     Registers = 0x2f,
     JumpTables = 0x34,
     LargeParameter = 0x45,
+    /// The offsets of those calls.
+    DriverCalls = 0x46,
     Barriers = 0x4c,
   };
   enum Format : uint8_t { Flag = 1, Byte, Short, List };

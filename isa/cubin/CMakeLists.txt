@@ -7,7 +7,7 @@
 # packs. LoadedSpace finds room in a linked file, and Splice follows what moves.
 # ElfFile reads the headers of an ELF file, and ElfEditor changes its sections.
 # CubinEditor adds a cubin's functions and their Attributes, and Moves makes its
-# tables follow edited code.
+# tables follow edited code. An Excerpt is a cubin with only some of them.
 #
 # There are two targets. cf_cubin is linked into users' programs and into the plugin,
 # so it takes only the header-only types of LLVM's ELF reader: ELFFile, with the
@@ -30,10 +30,12 @@ cf_add_library(cf_cubin_tools
     CubinEditor.cpp
     ElfEditor.cpp
     ElfFile.cpp
+    Excerpt.cpp
     FatBinary.cpp
     HostFile.cpp
     HostObjects.cpp
     ImageCompression.cpp
+    LineProgram.cpp
     LineTable.cpp
     LoadedSpace.cpp
     MovedLines.cpp

@@ -198,6 +198,16 @@ CubinEditor::parameters(const Function &F) const {
   return All;
 }
 
+uint32_t CubinEditor::flagsWithoutPortableCode() const {
+  const uint32_t Flags = Elf.Header.e_flags;
+  return std::ranges::any_of(Elf.Sections,
+                             [](const ElfEditor::Section &S) {
+                               return S.Header.sh_flags & MercuryFlag;
+                             })
+             ? (Flags & ~PortableFlag) | MachineCodeFlag
+             : Flags;
+}
+
 std::string CubinEditor::write() {
   ElfEditor::setEntries(*Elf.find(".symtab"), Symbols);
   if (ElfEditor::Section *Info = Elf.find(".nv.info"))
@@ -205,10 +215,9 @@ std::string CubinEditor::write() {
   std::string Bytes = Elf.write();
   auto Header = readAt<Elf64_Ehdr>(Bytes, 0);
   for (size_t Index = 0; Index < Elf.Sections.size(); ++Index)
-    if (Elf.Sections[Index].Header.sh_flags & MercuryFlag) {
+    if (Elf.Sections[Index].Header.sh_flags & MercuryFlag)
       writeAt(Bytes, Header.e_shoff + Index * sizeof(Elf64_Shdr), Elf64_Shdr{});
-      Header.e_flags = (Header.e_flags & ~PortableFlag) | MachineCodeFlag;
-    }
+  Header.e_flags = flagsWithoutPortableCode();
   writeAt(Bytes, 0, Header);
   return Bytes;
 }

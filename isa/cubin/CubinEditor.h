@@ -81,6 +81,8 @@ public:
   /// nvlink and other chips make their own. The result has none, so that its
   /// machine code is what runs, but only on its very architecture.
   [[nodiscard]] std::string write();
+  /// The file's flags once it has no portable form.
+  [[nodiscard]] uint32_t flagsWithoutPortableCode() const;
 
 private:
   [[nodiscard]] std::optional<uint32_t> figure(uint8_t Of,

@@ -1,5 +1,6 @@
 #include "isa/cubin/LineTable.h"
 
+#include "isa/cubin/LineProgram.h"
 #include "support/Errors.h"
 
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
@@ -66,6 +67,22 @@ pathsOf(const llvm::DWARFDebugLine::Prologue &Header,
   return Paths;
 }
 
+/// The rows of the program at an offset, without those that end a sequence.
+std::vector<Row> rowsOf(std::string_view Table, uint64_t Offset) {
+  DwarfCursor Whole(Table.substr(Offset));
+  DwarfCursor C(Whole.take(Whole.read<uint32_t>()));
+  const ProgramHeader H = readHeader(C);
+  std::vector<Row> Rows;
+  while (!C.isAtEnd())
+    std::ranges::copy(readSequence(C, H).Rows, std::back_inserter(Rows));
+  return Rows;
+}
+
+std::string_view stringAt(std::string_view Table, uint64_t Offset) {
+  Table.remove_prefix(std::min(Offset, Table.size()));
+  return Table.substr(0, Table.find('\0'));
+}
+
 } // namespace
 
 LineTable::LineTable(const Cubin &File, std::string_view Name) {
@@ -76,6 +93,7 @@ LineTable::LineTable(const Cubin &File, std::string_view Name) {
   llvm::DWARFUnitVector NoUnits;
   for (llvm::DWARFDebugLine::SectionParser Parser(Data, Context, NoUnits);
        !Parser.done();) {
+    const uint64_t Start = Parser.getOffset();
     std::optional<std::string> Damage;
     llvm::DWARFDebugLine::LineTable Unit =
         Parser.parseNext(llvm::consumeError, [&](llvm::Error Why) {
@@ -88,12 +106,27 @@ LineTable::LineTable(const Cubin &File, std::string_view Name) {
     const std::vector<std::string_view> Texts =
         Name == SectionName ? textsOf(File, Unit.Prologue)
                             : pathsOf(Unit.Prologue, *Paths);
-    for (const llvm::DWARFDebugLine::Row &Row : Unit.Rows)
-      if (Row.EndSequence)
-        Lines.try_emplace(Row.Address.Address);
-      else
-        Lines[Row.Address.Address] = {
-            Texts[Row.File < Texts.size() ? Row.File : 0], Row.Line};
+    const std::vector<Row> Calls =
+        Name == SectionName ? std::vector<Row>() : rowsOf(Bytes, Start);
+    const size_t OfUnit = Entries.size();
+    size_t OfSequence = OfUnit;
+    for (const llvm::DWARFDebugLine::Row &R : Unit.Rows) {
+      const size_t Own = Entries.size();
+      if (R.EndSequence) {
+        Lines.try_emplace(R.Address.Address);
+        OfSequence = Own;
+        continue;
+      }
+      Lines[R.Address.Address] = Own;
+      Entry &E = Entries.emplace_back();
+      E.Own.Where = {Texts[R.File < Texts.size() ? R.File : 0], R.Line};
+      if (const Row Call =
+              Own - OfUnit < Calls.size() ? Calls[Own - OfUnit] : Row();
+          Call.Caller != 0 && Call.Caller <= Own - OfSequence) {
+        E.Caller = OfSequence + Call.Caller - 1;
+        E.Own.Function = stringAt(File.section(".debug_str"), Call.Callee);
+      }
+    }
   }
   // ptxas's own routines, such as that for a slow division, have no lines.
   for (const Cubin::Symbol &S : File.symbols())
@@ -101,12 +134,26 @@ LineTable::LineTable(const Cubin &File, std::string_view Name) {
       Lines.try_emplace(addressOf(S.Section, S.Offset));
 }
 
-LineTable::FileLine LineTable::lineAt(uint32_t Section, uint64_t Offset) const {
+size_t LineTable::entryAt(uint32_t Section, uint64_t Offset) const {
   const auto After = Lines.upper_bound(addressOf(Section, Offset));
   if (After == Lines.begin())
-    return {};
-  const auto &[Start, Line] = *std::prev(After);
-  return Start >> SectionShift == Section ? Line : FileLine();
+    return 0;
+  const auto &[Start, Index] = *std::prev(After);
+  return Start >> SectionShift == Section ? Index : 0;
+}
+
+LineTable::FileLine LineTable::lineAt(uint32_t Section, uint64_t Offset) const {
+  return Entries[entryAt(Section, Offset)].Own.Where;
+}
+
+std::vector<LineTable::Frame> LineTable::framesAt(uint32_t Section,
+                                                  uint64_t Offset) const {
+  std::vector<Frame> Frames;
+  for (size_t Index = entryAt(Section, Offset); Index != 0;
+       Index = Entries[Index].Caller)
+    Frames.push_back(Entries[Index].Own);
+  std::ranges::reverse(Frames);
+  return Frames;
 }
 
 } // namespace cf::cubin

@@ -28,16 +28,36 @@ public:
     uint32_t Number = 0;
   };
 
+  struct Frame {
+    FileLine Where;
+    /// The symbol of the inlined function that holds the line; empty for the
+    /// outermost.
+    std::string_view Function;
+  };
+
   LineTable() = default;
   /// A cubin without a table gives an empty one. Throws FormatError.
   explicit LineTable(const Cubin &File, std::string_view Name = SectionName);
 
   /// Section is an index into Cubin::sections.
   [[nodiscard]] FileLine lineAt(uint32_t Section, uint64_t Offset) const;
+  /// The calls that were inlined there, the outermost first, and that line.
+  [[nodiscard]] std::vector<Frame> framesAt(uint32_t Section,
+                                            uint64_t Offset) const;
 
 private:
-  /// By section and offset, as one number. Each holds until the next.
-  std::map<uint64_t, FileLine> Lines;
+  struct Entry {
+    Frame Own = {};
+    /// A lower index, or 0.
+    size_t Caller = 0;
+  };
+
+  [[nodiscard]] size_t entryAt(uint32_t Section, uint64_t Offset) const;
+
+  /// The first has no line.
+  std::vector<Entry> Entries = std::vector<Entry>(1);
+  /// An index by section and offset, as one number. Each holds until the next.
+  std::map<uint64_t, size_t> Lines;
   /// Copies of the table share them.
   std::shared_ptr<std::set<std::string>> Paths =
       std::make_shared<std::set<std::string>>();

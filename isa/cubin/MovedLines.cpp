@@ -3,7 +3,7 @@
 // new instruction gets the row of the one before it.
 
 #include "isa/cubin/Cubin.h"
-#include "isa/cubin/DwarfCursor.h"
+#include "isa/cubin/LineProgram.h"
 #include "isa/cubin/Moves.h"
 
 #include "llvm/BinaryFormat/Dwarf.h"
@@ -13,87 +13,6 @@ namespace cf::cubin {
 namespace {
 
 using namespace llvm::dwarf;
-
-/// NVIDIA's: the number of the row that has the call, and the callee's name.
-constexpr uint8_t InlinedCall = 0x90;
-
-struct ProgramHeader {
-  uint8_t InstructionBytes = 1;
-  bool IsStatement = true;
-  int8_t LineBase = 0;
-  uint8_t LineRange = 1;
-  uint8_t OpcodeBase = 1;
-  std::string_view OperandCounts;
-};
-
-struct Row {
-  /// From the sequence's start.
-  uint64_t Address = 0;
-  uint64_t File = 1;
-  uint64_t Line = 1;
-  uint64_t Column = 0;
-  bool IsStatement = true;
-  /// From 1; 0 if it is not inlined.
-  uint64_t Caller = 0;
-  uint64_t Callee = 0;
-};
-
-struct Sequence {
-  /// The place of its start address, which is relocated.
-  uint64_t AddressAt = 0;
-  uint64_t Length = 0;
-  std::vector<Row> Rows;
-};
-
-Sequence readSequence(DwarfCursor &C, const ProgramHeader &H) {
-  Sequence S;
-  Row R{.IsStatement = H.IsStatement};
-  const auto Advance = [&](uint8_t Opcode) {
-    R.Address += (Opcode - H.OpcodeBase) / H.LineRange * H.InstructionBytes;
-  };
-  while (!C.isAtEnd()) {
-    const auto Opcode = C.read<uint8_t>();
-    if (Opcode == 0) {
-      const uint64_t Length = C.number();
-      const uint64_t At = C.offset();
-      DwarfCursor Operands(C.take(Length));
-      const auto Extended = Operands.read<uint8_t>();
-      if (Extended == DW_LNE_end_sequence)
-        break;
-      if (Extended == DW_LNE_set_address) {
-        S.AddressAt = At + 1;
-      } else if (Extended == InlinedCall) {
-        R.Caller = Operands.number();
-        R.Callee = Operands.number();
-      }
-    } else if (Opcode >= H.OpcodeBase) {
-      Advance(Opcode);
-      R.Line += H.LineBase + (Opcode - H.OpcodeBase) % H.LineRange;
-      S.Rows.push_back(R);
-    } else if (Opcode == DW_LNS_copy) {
-      S.Rows.push_back(R);
-    } else if (Opcode == DW_LNS_advance_pc) {
-      R.Address += C.number() * H.InstructionBytes;
-    } else if (Opcode == DW_LNS_advance_line) {
-      R.Line += C.signedNumber();
-    } else if (Opcode == DW_LNS_set_file) {
-      R.File = C.number();
-    } else if (Opcode == DW_LNS_set_column) {
-      R.Column = C.number();
-    } else if (Opcode == DW_LNS_negate_stmt) {
-      R.IsStatement = !R.IsStatement;
-    } else if (Opcode == DW_LNS_const_add_pc) {
-      Advance(UINT8_MAX);
-    } else if (Opcode == DW_LNS_fixed_advance_pc) {
-      R.Address += C.read<uint16_t>();
-    } else {
-      for (uint8_t Left = H.OperandCounts[Opcode - 1]; Left != 0; --Left)
-        C.number();
-    }
-  }
-  S.Length = R.Address;
-  return S;
-}
 
 /// Writes what follows a sequence's start address.
 class SequenceWriter {
@@ -183,26 +102,6 @@ private:
   std::vector<uint64_t> Numbers;
   uint64_t Written = 0;
 };
-
-/// Leaves C at the first sequence.
-ProgramHeader readHeader(DwarfCursor &C) {
-  const auto Version = C.read<uint16_t>();
-  checkFormat(Version >= 2 && Version <= 4,
-              "a cubin's line table has an unknown version");
-  DwarfCursor Fields(C.take(C.read<uint32_t>()));
-  ProgramHeader H;
-  H.InstructionBytes = Fields.read<uint8_t>();
-  Fields.take(Version == 4 ? 1 : 0);
-  H.IsStatement = Fields.read<uint8_t>() != 0;
-  H.LineBase = Fields.read<int8_t>();
-  H.LineRange = Fields.read<uint8_t>();
-  H.OpcodeBase = Fields.read<uint8_t>();
-  checkFormat(H.InstructionBytes != 0 && H.LineRange != 0 &&
-                  H.OpcodeBase > DW_LNS_negate_stmt,
-              "a cubin's line table is damaged");
-  H.OperandCounts = Fields.take(H.OpcodeBase - 1);
-  return H;
-}
 
 } // namespace
 

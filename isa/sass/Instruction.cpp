@@ -82,6 +82,10 @@ bool Instruction::hasReuse() const {
       Operands, [](const Operand &O) { return O.has(Operand::Reuse); });
 }
 
+bool Instruction::hasName() const {
+  return std::ranges::any_of(Operands, [](const Operand &O) { return O.Named.has_value(); });
+}
+
 std::string Instruction::form() const {
   std::string Form = Opcode;
   // These only remark on the operands' values.

@@ -127,6 +127,8 @@ struct Instruction {
   /// Whether its guard can be false.
   [[nodiscard]] bool isGuarded() const;
   [[nodiscard]] bool hasReuse() const;
+  /// Whether an operand is a label or a symbol.
+  [[nodiscard]] bool hasName() const;
 
   /// The opcode and the operands' patterns: `FADD.FTZ R,R,c[R+#][R+#]`.
   /// Instructions of one form differ only in their atoms and flags.

@@ -72,6 +72,8 @@ static void describe(auto &Archive, MaybeConst<Listing> auto &L) {
 namespace {
 
 constexpr uint32_t ListingVersion = 1;
+/// The same layout. Older readers would take the instructions for PTX.
+constexpr uint32_t MachineCodeVersion = 2;
 constexpr uint32_t MaxFlowNodes = 1U << 24;
 
 void requireListed(bool Holds, const char *What) {
@@ -134,13 +136,15 @@ void checkIndices(const Listing &L) {
 
 std::string encodeListing(const Listing &L) {
   std::string Plain;
-  ByteWriter{Plain}(ListingVersion, L);
+  ByteWriter{Plain}(L.IsMachineCode ? MachineCodeVersion : ListingVersion, L);
   for (const Function &F : L.Functions)
     ByteWriter{Plain}(F.Text);
   for (const SourceFile &File : L.Files)
     ByteWriter{Plain}(File.Hash, File.Bytes);
   for (const Function &F : L.Functions)
     ByteWriter{Plain}(F.Tallies);
+  if (L.IsMachineCode)
+    ByteWriter{Plain}(L.CodeHash);
   return compress(Plain, "a listing");
 }
 
@@ -149,10 +153,10 @@ Listing decodeListing(std::string_view Bytes) {
   ByteReader Reader(Plain.view());
 
   const auto Version = Reader.take<uint32_t>();
-  if (Version != ListingVersion)
+  if (Version != ListingVersion && Version != MachineCodeVersion)
     throw FormatError("a listing has version " + std::to_string(Version) +
-                      ", and this Counterflow reads version " +
-                      std::to_string(ListingVersion));
+                      ", and this Counterflow reads versions up to " +
+                      std::to_string(MachineCodeVersion));
   auto L = Reader.take<Listing>();
   for (Function &F : L.Functions)
     Reader.optional(F.Text);
@@ -164,6 +168,8 @@ Listing decodeListing(std::string_view Bytes) {
   }
   for (Function &F : L.Functions)
     Reader.optional(F.Tallies);
+  L.IsMachineCode = Version == MachineCodeVersion;
+  Reader.optional(L.CodeHash);
   if (L.Positions.empty())
     L.Positions.emplace_back();
   checkIndices(L);

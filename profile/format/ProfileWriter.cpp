@@ -88,13 +88,15 @@ void ProfileWriter::writeLaunch(const Launch &L,
     const bool IsByChoice = L.Status == LaunchStatus::Filtered ||
                             L.Status == LaunchStatus::Observed;
     const bool RanUntouched = IsByChoice || L.Status == LaunchStatus::Untouched;
-    if (K.Listed && !RanUntouched && !std::exchange(K.IsInAnalysisFile, true))
+    // bbc.txt and PTX_Analysis.yml are about PTX.
+    const bool IsMachineCode = K.Owner && K.Owner->Unit.IsMachineCode;
+    if (K.Listed && !RanUntouched && !IsMachineCode && !std::exchange(K.IsInAnalysisFile, true))
       Files.Analysis.addEntry(K.Name, K.Owner->Unit, *K.Listed);
 
     if (L.Status != LaunchStatus::Counted) {
       Files.addRecord(RecordKind::Launch, LaunchRecord{L, Reason, false});
       Files.Traces.setRow(L.Number, 0);
-      if (IsByChoice)
+      if (IsByChoice || IsMachineCode)
         Files.Counts.skip(L.Number);
       else
         Files.Counts.addMissingRow(K.Name, L, Reason);
@@ -113,11 +115,14 @@ void ProfileWriter::writeLaunch(const Launch &L,
       AddRecord(LaunchRecord{L, {}, false}, Counts);
       K.LastCounts.assign(Counts.begin(), Counts.end());
     }
-    Files.Counts.addRow(K.Name, L, Counts, Files.Traces.expects(L.Number));
-    ++Totals.Rows;
-    Totals.Instructions =
+    if (IsMachineCode)
+      Files.Counts.skip(L.Number);
+    else
+      Files.Counts.addRow(K.Name, L, Counts, Files.Traces.expects(L.Number));
+    ++(IsMachineCode ? Totals.MachineLaunches : Totals.Rows);
+    (IsMachineCode ? Totals.MachineInstructions : Totals.Instructions) +=
         std::inner_product(Counts.begin(), Counts.end(), K.BlockSizes.begin(),
-                           Totals.Instructions);
+                           uint64_t{0});
   });
 }
 
@@ -144,8 +149,10 @@ bool ProfileWriter::failed() const {
 
 WriterTotals ProfileWriter::totals() const {
   const std::scoped_lock Held(Lock);
-  return {Totals.Launches, Totals.Rows, Files.PublishedTraces,
-          Files.PublishedTraceBytes, Totals.Instructions};
+  WriterTotals All = Totals;
+  All.Traces = Files.PublishedTraces;
+  All.TraceBytes = Files.PublishedTraceBytes;
+  return All;
 }
 
 void ProfileWriter::beginRun(const RunInfo &Run) {
@@ -229,7 +236,7 @@ KernelId ProfileWriter::addKernel(ListingId Unit, uint32_t Index,
     return Known->second;
 
   KernelTable::KernelEntry K(Owner, Index);
-  K.Name = Files.Analysis.nameKernel(Owner.Unit, *K.Listed);
+  K.Name = Owner.Unit.IsMachineCode ? K.Listed->Name : Files.Analysis.nameKernel(Owner.Unit, *K.Listed);
   record(RecordKind::Kernel, KernelRecord{K.Name, Unit, Index, Resources});
   Table.Kernels.push_back(std::move(K));
   return Owner.KernelIds[Index] = Table.Kernels.size() - 1;

@@ -33,6 +33,9 @@ struct WriterTotals {
   uint64_t TraceBytes = 0;
   /// Thread-level PTX instructions of all rows.
   uint64_t Instructions = 0;
+  /// The launches that were counted in machine code, which have no rows.
+  uint64_t MachineLaunches = 0;
+  uint64_t MachineInstructions = 0;
 };
 
 /// Any thread may call any member. A failure to write is never thrown: it goes

@@ -1,9 +1,32 @@
 #include "profile/model/Listing.h"
 
 #include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
 #include <unordered_set>
 
 namespace cf::profile {
+
+std::string offsetLabel(uint64_t Offset) {
+  std::array<char, sizeof "0x0123456789abcdef"> Text{};
+  std::snprintf(Text.data(), Text.size(), "0x%04" PRIx64, Offset);
+  return Text.data();
+}
+
+uint32_t offsetOf(const Block &B) {
+  return std::strtoul(B.Label.c_str(), nullptr, 16);
+}
+
+Listing refusedListing(std::string Kernel, std::string Reason) {
+  Listing L;
+  L.IsMachineCode = true;
+  L.Positions.resize(1);
+  L.Functions.emplace_back().Name = Kernel;
+  L.Kernels.push_back({std::move(Kernel), std::move(Reason), {0}});
+  return L;
+}
 
 std::vector<uint32_t> withCallees(const Listing &L,
                                   std::span<const uint32_t> Roots) {

@@ -165,9 +165,22 @@ struct Listing {
   std::vector<TracePoint> TracePoints;
   std::vector<Kernel> Kernels;
   Linkage Links;
+  /// The instructions are a cubin's, and it has one kernel and no trace points.
+  /// A block's label is its offset in the section that Text.Unit names.
+  bool IsMachineCode = false;
+  /// Of the image that the program loaded, which tells kernels of one name apart
+  /// in a run that only measures them. 0 if it is not read.
+  uint64_t CodeHash = 0;
 
   bool operator==(const Listing &) const = default;
 };
+
+/// `0x01c0`
+std::string offsetLabel(uint64_t Offset);
+/// That of a block of machine code.
+uint32_t offsetOf(const Block &B);
+/// That of a kernel in machine code that runs untouched.
+Listing refusedListing(std::string Kernel, std::string Reason);
 
 /// Roots, then every function that they can call, each once and breadth first.
 std::vector<uint32_t> withCallees(const Listing &L,

@@ -16,10 +16,13 @@ namespace {
 struct Launcher {
   const char *Rank;
   std::array<const char *, 2> Job;
+  /// The rank's name says nothing unless the job's is set too.
+  bool NeedsJob = false;
 };
 
-/// Slurm comes last: under mpirun in a batch job, it is the same for all.
+/// torchrun starts several ranks within one of another launcher's. Slurm comes last: under mpirun in a batch job, it is the same for all.
 constexpr auto Launchers = std::to_array<Launcher>({
+    {"RANK", {"TORCHELASTIC_RUN_ID"}, true},
     {"OMPI_COMM_WORLD_RANK", {"PMIX_NAMESPACE"}},
     {"PMIX_RANK", {"PMIX_NAMESPACE"}},
     {"PMI_RANK", {"PMI_JOBID"}},
@@ -32,7 +35,7 @@ void findRank(RunInfo &Run) {
   for (const Launcher &L : Launchers) {
     const char *Text = std::getenv(L.Rank);
     const std::optional<uint64_t> Rank = parseCount(Text ? Text : "");
-    if (!Rank || *Rank > UINT32_MAX)
+    if (!Rank || *Rank > UINT32_MAX || (L.NeedsJob && !std::getenv(L.Job[0])))
       continue;
     Run.Rank = *Rank;
     for (const char *Name : L.Job)

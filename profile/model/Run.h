@@ -137,6 +137,11 @@ struct Note {
   bool operator==(const Note &) const = default;
 };
 
+/// Says that a run had edited machine code from a file.
+inline std::string replacementNote(const std::string &Path) {
+  return "the machine code in " + Path + " runs in place of the program's own";
+}
+
 /// One lower-case word: `counted`, `faulted`.
 const char *statusName(LaunchStatus Status);
 

@@ -37,7 +37,8 @@ struct SiteFigures {
 struct WarpFigures {
   /// For each block, how often a warp, or a part of one, issued it.
   std::vector<uint64_t> Issues;
-  /// For each block, how many of those issues parted at its last branch.
+  /// For each block, how many of those issues parted at its last branch. Empty
+  /// if machine code was only counted, which gives the issues alone.
   std::vector<uint64_t> Splits;
   bool HasMemory = false;
   /// Only the sites that made a request.

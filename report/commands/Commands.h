@@ -40,11 +40,14 @@ struct CommandOptions {
   /// The gate judges the counted launches, whatever else may have run.
   bool AllowUnseen = false;
   uint32_t KeptRuns = 0;
-  /// The edited machine code for `cubin insert`.
+  /// The edited machine code for `cubin insert` and `run`.
   std::string Text;
   /// The output folder whose figures `cubin extract` adds; empty for none.
   std::string ProfileFolder;
   bool BankConflicts = false;
+  /// The kernel for `rewrite`, and the registers that the driver says it has.
+  std::string Symbol;
+  uint32_t Registers = 0;
 };
 
 /// If empty, Collect and Target come from CF_COLLECT and CF_OUTPUT. If the
@@ -74,6 +77,9 @@ void runCubinExtract(const CommandOptions &Options, Output &Out);
 void runCubinInsert(const CommandOptions &Options, Output &Out);
 /// Returns whether every instruction assembles to its own bits.
 bool runCubinCheck(const CommandOptions &Options, Output &Out);
+
+/// Serves the attached library.
+void runRewrite(const CommandOptions &Options, Output &Out);
 
 /// Prints machine code with its source lines between, and any figures beside.
 void writeMachineListing(const KernelList &Kernels, Output &Out);

@@ -37,7 +37,7 @@ void appendFunction(const SelectedCubin &C, const StoredFunction &F,
     if (std::string Next = Comments.sourceAt(Offset);
         !Next.empty() && Next != Source)
       Text += "// " + printable(Source = std::move(Next)) + "\n";
-    std::string Remarks = formatOffset(Offset);
+    std::string Remarks = profile::offsetLabel(Offset);
     for (const std::string &Remark :
          {Comments.figuresAt(Offset),
           Conflicts.contains(Index) ? Conflicts.at(Index) : "",
@@ -99,7 +99,7 @@ bool runCubinCheck(const CommandOptions &Options, Output &Out) {
         for (const auto &[Index, Finding] : Findings)
           Out << printable(fmt::format(
                      "{} {}+{}: {} {}", architectureOf(C.Entry), F.Code.Name,
-                     formatOffset(Index * sass::Word::Bytes),
+                     profile::offsetLabel(Index * sass::Word::Bytes),
                      F.Code.Lines[Index].Text.text(), Finding))
               << "\n";
       };

@@ -4,6 +4,7 @@
 #include "report/model/Inputs.h"
 #include "report/model/Names.h"
 #include "report/model/Selection.h"
+#include "rewrite/counting/Rewriter.h"
 #include "support/FileSystem.h"
 #include "support/Strings.h"
 
@@ -12,16 +13,6 @@
 #include <set>
 
 namespace cf::report {
-namespace {
-
-/// A program that launches kernels from the device has parts of this closed
-/// library among its own functions.
-bool isOfDeviceRuntime(std::string_view Symbol) {
-  return isAmong(Symbol, "__cudaCDP* __cudaDeviceSynchronize* _Z24cnprt*") ||
-         Symbol.find("_cuda_device_runtime_cu_") != std::string_view::npos;
-}
-
-} // namespace
 
 sass::Assembler &Assemblers::of(uint32_t Architecture) {
   if (!All.contains(Architecture))
@@ -54,7 +45,7 @@ void forEachCubin(const CommandOptions &Options,
       SelectedCubin Next{Index, Whole.cubins()[Index], Bytes, File,
                          File.functions()};
       std::erase_if(Next.Functions, [&](const cubin::CubinEditor::Function &F) {
-        return isOurs(F.Name) || isOfDeviceRuntime(F.Name) ||
+        return isOurs(F.Name) || rewrite::isOfDeviceRuntime(F.Name) ||
                !Wanted.hasName(readableName(F.Name));
       });
       HasMatched |= !Next.Functions.empty();

@@ -43,6 +43,11 @@ void forEachReadableCubin(
     const CommandOptions &Options,
     const std::function<void(const SelectedCubin &)> &Use);
 
+/// The image with those of the functions in Options.Text that it holds; empty if
+/// it holds none. It reports as `cubin insert` does.
+std::string replaceIn(const cubin::Container &Image,
+                      const CommandOptions &Options);
+
 /// Throws Error if -o names an input.
 void refuseToOverwriteInputs(const CommandOptions &Options);
 /// A file appears whole or not at all. It is executable if Like is.

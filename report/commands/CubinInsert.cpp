@@ -1,4 +1,4 @@
-// `cubin insert`: finds each function's cubin, and reports on the result.
+// `cubin insert` and `run --replace`: finds each function's cubin, and reports on the result.
 
 #include "profile/flux/TextFile.h"
 #include "report/commands/CubinFiles.h"
@@ -33,24 +33,25 @@ public:
     return Found == Entry->second.end() ? nullptr : &Found->second;
   }
 
+  bool has(size_t Cubin, const FunctionText &Text) {
+    // A cubin alone does not know that it is for a family.
+    const std::string Own = architectureOf(File.cubins()[Cubin]);
+    return (Text.Architecture.empty() ||
+            withoutFamily(Own) == withoutFamily(Text.Architecture)) &&
+           symbolOf(Cubin, Text.Name);
+  }
+
   /// The cubin that the text names or else, as in another build of the program,
   /// the only one of that architecture with the function. Throws Error.
   size_t cubinOf(const FunctionText &Text,
                  const std::vector<size_t> &Selected) {
-    const auto Has = [&](size_t Cubin) {
-      // A cubin alone does not know that it is for a family.
-      const std::string Own = architectureOf(File.cubins()[Cubin]);
-      return (Text.Architecture.empty() ||
-              withoutFamily(Own) == withoutFamily(Text.Architecture)) &&
-             symbolOf(Cubin, Text.Name);
-    };
-    if (Text.Cubin && *Text.Cubin < File.cubins().size() && Has(*Text.Cubin))
+    if (Text.Cubin && *Text.Cubin < File.cubins().size() && has(*Text.Cubin, Text))
       return *Text.Cubin;
     std::vector<size_t> Found;
     for (size_t Cubin = 0; Cubin < File.cubins().size(); ++Cubin)
       if ((!Text.Architecture.empty() ||
            std::ranges::binary_search(Selected, Cubin)) &&
-          Has(Cubin))
+          has(Cubin, Text))
         Found.push_back(Cubin);
     if (Found.empty())
       throw Error(fmt::format(
@@ -138,53 +139,93 @@ void describeChanges(const rewrite::Inserted &Result,
                     " runs as edited, and so is no longer counted in PTX");
 }
 
+void withEditedText(const std::string &Path,
+                    const std::function<void(std::string_view)> &Use) {
+  if (std::error_code Unknown;
+      std::filesystem::file_size(Path, Unknown) > rewrite::MostTextBytes &&
+      !Unknown)
+    throw Error(Path + " has more than 1 GiB");
+  profile::withTextOf(Path, [&](std::string_view Text) {
+    if (Text.find('\0') != std::string_view::npos)
+      throw Error(Path +
+                  " is no text in UTF-8, nor in UTF-16 with a byte-order mark; "
+                  "the text comes first, and then the file to insert it into");
+    Use(Text);
+  });
+}
+
+struct Edit {
+  Messages Problems;
+  std::vector<std::string> Notes;
+  std::string Result;
+
+  void apply(const cubin::Container &File,
+             const std::map<size_t, std::vector<FunctionText>> &ByCubin,
+             bool NotesBankConflicts) {
+    Assemblers Tools;
+    std::map<size_t, std::string> Replaced;
+    for (const auto &[Index, Functions] : ByCubin) {
+      const cubin::Container::Entry &Entry = File.cubins()[Index];
+      rewrite::Inserted Next = rewrite::insert(
+          File.cubin(Index), Functions, Tools.of(Entry.Architecture),
+          NotesBankConflicts, Problems);
+      describeChanges(Next, Entry, Notes);
+      if (!Next.Changes.empty())
+        Replaced[Index] = std::move(Next.Bytes);
+    }
+    if (Problems.Errors == 0)
+      Result = File.with(Replaced);
+  }
+
+  /// Throws Error, which ends with Outcome, if there is any.
+  void report(const std::string &Path, std::string_view Outcome) const {
+    printProblems(Path, Problems);
+    if (Problems.Errors != 0)
+      throw Error(fmt::format(
+          "{}{} in {}; {}", Problems.isFull() ? "at least " : "",
+          countOf(std::min(Problems.Errors, Messages::MostErrors), "error",
+                  "errors"),
+          Path, Outcome));
+  }
+};
+
 } // namespace
 
 void runCubinInsert(const CommandOptions &Options, Output &) {
   refuseToOverwriteInputs(Options);
   refuseClosedLibrary(Options.Program);
-  if (std::error_code Unknown;
-      std::filesystem::file_size(Options.Text, Unknown) >
-          rewrite::MostTextBytes &&
-      !Unknown)
-    throw Error(Options.Text + " has more than 1 GiB");
-  Messages Problems;
-  std::vector<std::string> Notes;
-  std::string Result;
-  profile::withTextOf(Options.Text, [&](std::string_view Text) {
-    if (Text.find('\0') != std::string_view::npos)
-      throw Error(Options.Text +
-                  " is no text in UTF-8, nor in UTF-16 with a byte-order mark; "
-                  "the text comes first, and then the file to insert it into");
+  Edit E;
+  withEditedText(Options.Text, [&](std::string_view Text) {
     withFile(Options.Program, [&](const cubin::Container &File) {
-      Assemblers Tools;
-      std::map<size_t, std::string> Replaced;
-      for (const auto &[Index, Functions] :
-           assignCubins(Text, File, Options, Problems)) {
-        const cubin::Container::Entry &Entry = File.cubins()[Index];
-        rewrite::Inserted Next = rewrite::insert(
-            File.cubin(Index), Functions, Tools.of(Entry.Architecture),
-            Options.BankConflicts, Problems);
-        describeChanges(Next, Entry, Notes);
-        if (!Next.Changes.empty())
-          Replaced[Index] = std::move(Next.Bytes);
-      }
-      if (Problems.Errors == 0)
-        Result = File.with(Replaced);
+      E.apply(File, assignCubins(Text, File, Options, E.Problems),
+              Options.BankConflicts);
     });
   });
-  printProblems(Options.Text, Problems);
-  if (Problems.Errors != 0)
-    throw Error(fmt::format(
-        "{}{} in {}; nothing was written", Problems.isFull() ? "at least " : "",
-        countOf(std::min(Problems.Errors, Messages::MostErrors), "error",
-                "errors"),
-        Options.Text));
-  writeResult(Options.Target, Result, Options.Program);
-  if (Notes.empty())
-    Notes.emplace_back("no function has changed");
-  for (const std::string &Note : Notes)
+  E.report(Options.Text, "nothing was written");
+  writeResult(Options.Target, E.Result, Options.Program);
+  if (E.Notes.empty())
+    E.Notes.emplace_back("no function has changed");
+  for (const std::string &Note : E.Notes)
     printMessage("note", Note);
+}
+
+std::string replaceIn(const cubin::Container &Image,
+                      const CommandOptions &Options) {
+  Edit E;
+  withEditedText(Options.Text, [&](std::string_view Text) {
+    FunctionIndex Index(Image);
+    std::map<size_t, std::vector<FunctionText>> ByCubin;
+    for (const FunctionText &F : rewrite::splitText(Text, E.Problems))
+      for (size_t Cubin = 0; Cubin < Image.cubins().size(); ++Cubin)
+        if (Index.has(Cubin, F))
+          ByCubin[Cubin].push_back(F);
+    if (!ByCubin.empty() && E.Problems.Errors == 0)
+      E.apply(Image, ByCubin, /*NotesBankConflicts=*/false);
+  });
+  E.report(Options.Text, "the program is ended");
+  for (const std::string &Note : E.Notes)
+    printMessage("note", Note);
+  return std::move(E.Result);
 }
 
 } // namespace cf::report

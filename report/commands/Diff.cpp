@@ -219,7 +219,7 @@ void writeDiffText(const Runs &R, const CommandOptions &Options, Output &Out) {
   for (const Metric *M : R.Metrics)
     if (const Change Total = R.total(*M);
         M == &R.chosen() || Total.Old != 0 || Total.New != 0)
-      Out << M->Title << ": " << Total.describe() << "\n";
+      Out << fmt::format(fmt::runtime(M->Title), codeName(R.New.Kernels)) << ": " << Total.describe() << "\n";
   if (Options.View != "line")
     Options.Print.writeTextOrCsv(Out << "\n", kernelTable(R));
   if (Options.View == "kernel" || R.Old.IsFromFluxFiles ||
@@ -312,7 +312,8 @@ void requireNoUnseenWork(const Runs &R) {
       cannotJudge(fmt::format("the {} run may be incomplete: {}; {}", Side,
                               *P->Unseen, Hint));
   const auto Untouched = [](const KernelProfile *K) {
-    return K ? K->Totals.launches(profile::LaunchStatus::Untouched) : 0;
+    return K ? K->Totals.launches(profile::LaunchStatus::Untouched) +
+ K->Totals.launches(profile::LaunchStatus::Observed) : 0;
   };
   for (const auto [Old, New] : R.Kernels)
     if (Untouched(New) > Untouched(Old))
@@ -378,6 +379,11 @@ bool runDiff(const CommandOptions &Options, Output &Out) {
       printMessage("note", fmt::format("{}: {}", Side, Note));
   }
 
+  if (Old.Totals.counted() != 0 && New.Totals.counted() != 0 &&
+      std::string_view(codeName(Old.Kernels)) != codeName(New.Kernels))
+    throw Error(fmt::format("the old run is counted in {} and the new in {}, which cannot be "
+        "compared; `counterflow run --level sass` counts any program in machine code",
+        codeName(Old.Kernels), codeName(New.Kernels)));
   noteOtherTargets(R);
   chooseMetrics(R, Options.Metric);
   if (Options.View == "line" && !R.chosen().OfLine)

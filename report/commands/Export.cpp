@@ -29,6 +29,8 @@ void runExport(const CommandOptions &Options, Output &Out) {
     P.requireCounts("--format " + Name);
   if (Form->NeedsSource)
     P.requireSource("--format " + Name);
+  if (Form->WriteFolder && codeName(P.Kernels) != std::string_view("PTX"))
+    throw Error("--format " + Name + " needs PTX, and these kernels were counted in machine code; build them with clang_cf++");
   printNotes(P);
   if (Form->WriteFolder)
     return Form->WriteFolder(P, Options.Target, Out);

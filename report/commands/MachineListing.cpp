@@ -75,7 +75,7 @@ private:
               gutter(formatCount(Cost.Warps), Lanes ? formatReal(*Lanes) : "",
                      Cost.Samples != 0 ? formatPercent(Stalled) : "",
                      printable(Cost.topStall())) +
-                  "    " + formatOffset(I.Offset) + "  " +
+                  "    " + profile::offsetLabel(I.Offset) + "  " +
                   printable(I.Text->whole()));
   }
 

@@ -22,12 +22,12 @@ template <uint64_t WarpWork::*Field> uint64_t warpsOfLine(const LineCost &L) {
 #define CF_METRIC_NAMES(Name) Name, "old_" Name, "new_" Name
 
 constexpr auto Metrics = std::to_array<Metric>({
-    {CF_METRIC_NAMES("instructions"), "Thread-level PTX instructions", "counts",
+    {CF_METRIC_NAMES("instructions"), "Thread-level {} instructions", "counts",
      [](const KernelProfile &K) {
        return amountIf(K.Totals.counted() != 0, K.Totals.Instructions);
      },
      [](const LineCost &L) { return L.Users.Instructions; }},
-    {CF_METRIC_NAMES("warp_instructions"), "Warp-level PTX instructions",
+    {CF_METRIC_NAMES("warp_instructions"), "Warp-level {} instructions",
      "warps",
      warpsOfKernel<&WarpWork::WarpInstructions, &WarpProfile::Launches>,
      warpsOfLine<&WarpWork::WarpInstructions>},

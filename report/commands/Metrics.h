@@ -11,6 +11,7 @@ struct Metric {
   std::string_view Name;
   std::string_view OldKey;
   std::string_view NewKey;
+  /// With `{}` for the code that was counted.
   std::string_view Title;
   /// The item of CF_COLLECT that collects it.
   std::string_view Needs;

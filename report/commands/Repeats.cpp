@@ -84,7 +84,8 @@ public:
     Units.push_back(Unit.get());
   }
   void kernel(const profile::KernelRecord &K) override {
-    if (K.Unit == profile::NoListing)
+    // A run that only measures does not list machine code.
+    if (K.Unit == profile::NoListing || Units[K.Unit]->IsMachineCode)
       Kernels.emplace_back(nullptr, K.Name);
     else
       Kernels.emplace_back(Units[K.Unit], Units[K.Unit]->Kernels[K.Index].Name);

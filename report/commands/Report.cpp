@@ -111,6 +111,7 @@ void writeJsonReport(Output &Out, const Profile &P, const View &V,
   Json.object([&] {
     Json.key("view").value(V.Name);
     Json.key("level").value(V.isWarpLevel() ? "warp" : "thread");
+    Json.key("code").value(codeName(P.Kernels) == std::string_view("SASS") ? "sass" : "ptx");
     Json.key("total_instructions").value(P.Totals.Instructions);
     Json.key("notes").list(P.Notes);
     writeJson(Json.newLine().key("runs"), runView(P));

@@ -9,6 +9,7 @@
 #include "report/commands/Repeats.h"
 #include "report/commands/ReplayedInput.h"
 #include "support/File.h"
+#include "support/FileSystem.h"
 #include "support/Formatting.h"
 
 #include <algorithm>
@@ -82,15 +83,60 @@ ProfileTimes findProfiles(const std::string &Folder) {
   return Found;
 }
 
-bool ranOnCpu(const std::string &Path) {
-  struct : profile::ProfileVisitor {
-    void beginRun(const profile::RunRecord &Run) override {
-      IsCpu = Run.Info.Where == profile::Backend::Cpu;
-    }
-    bool IsCpu = false;
-  } Last;
-  profile::ProfileReader().readFile(Path, Last);
-  return Last.IsCpu;
+/// What the last run in a profile did.
+struct LastRun final : profile::ProfileVisitor {
+  void beginRun(const profile::RunRecord &Run) override {
+    IsCpu = Run.Info.Where == profile::Backend::Cpu;
+    IsAllMachineCode = true;
+    IsMachineCode.clear();
+    Units.clear();
+    Notes.clear();
+  }
+  void listing(const std::shared_ptr<const profile::Listing> &Unit,
+               std::string_view /*Encoded*/) override {
+    Units.push_back(Unit->IsMachineCode);
+  }
+  void kernel(const profile::KernelRecord &K) override {
+    IsMachineCode.push_back(K.Unit != profile::NoListing && Units[K.Unit]);
+  }
+  void launch(const profile::LaunchRecord &Record,
+              std::span<const uint64_t> /*BlockCounts*/) override {
+    const profile::Launch &L = Record.Fields;
+    IsAllMachineCode &= L.Status == profile::LaunchStatus::Filtered ||
+        (L.Status == profile::LaunchStatus::Counted && IsMachineCode[L.Kernel]);
+  }
+  void note(const profile::Note &N) override { Notes.push_back(N.Text); }
+
+  bool IsCpu = false;
+  /// Each selected launch was counted in machine code.
+  bool IsAllMachineCode = true;
+  std::vector<std::string> Notes;
+
+private:
+  std::vector<bool> Units;
+  std::vector<bool> IsMachineCode;
+};
+
+/// The variables that put the attached library into a program and its children.
+std::vector<std::pair<std::string, std::string>> preloading() {
+  const std::string Library =
+      parentFolder(parentFolder(realPath("/proc/self/exe"))) +
+      "/lib/counterflow/libcounterflow_attach.so";
+  if (!exists(Library))
+    throw Error(Library + " is missing; build or install Counterflow again");
+  const auto Before = [](const std::string &Own, const char *Name) {
+    const std::string Old = environment(Name);
+    return std::pair<std::string, std::string>(Name, Old.empty() ? Own : Own + ":" + Old);
+  };
+  // Nothing can quote a blank in LD_PRELOAD, but the loader searches for a name.
+  const bool HasBlank = Library.find(' ') != std::string::npos;
+  std::vector Variables = {
+      Before(HasBlank ? std::string(baseName(Library)) : Library, "LD_PRELOAD"),
+      // AddressSanitizer refuses to run unless its library is the first.
+      Before("verify_asan_link_order=0", "ASAN_OPTIONS")};
+  if (HasBlank)
+    Variables.push_back(Before(parentFolder(Library), "LD_LIBRARY_PATH"));
+  return Variables;
 }
 
 /// CF_OUTPUT would take a single `%` for the start of a placeholder.
@@ -108,7 +154,15 @@ public:
         Runs(
             planRuns(settingOr("CF_COLLECT", Options.Collect, "counts,trace"))),
         Folder(settingOr("CF_OUTPUT", Options.Target, ".")),
-        Input(Runs.size() > 1) {
+        Replacement(Options.Text.empty() ? "" : realPath(Options.Text)),
+        Input(Runs.size() > 1 || Runs.back() == "sass") {
+    if (Options.Load.Code)
+      Level = Options.Load.Code == report::Level::Sass ? "sass" : "ptx";
+    // The rewriter gives `sass` with its counts, and CUPTI only what it leaves.
+    if (Runs.back() == "sass" && RunGroups[0].find(split(Runs.front(), ',').front()) == std::string_view::npos) {
+      Runs.insert(Runs.begin(), "counts");
+      Level = "sass";
+    }
     if (Options.Target.empty() && Folder.find('%') != std::string::npos)
       throw Error("CF_OUTPUT is '" + Folder +
                   "', but `run` needs one folder; give it with -o");
@@ -124,12 +178,25 @@ public:
     });
     if (Written.empty())
       throw Error(fmt::format(
-          "{}{} wrote no profile in {}; it must be built with clang_cf++, and "
-          "launch a kernel",
+          "{}{} wrote no profile in {}; it must launch a kernel",
           Command.front(),
           Status != 0 ? " " + describeStatus(Status) + ", and" : "", Folder));
 
-    if (Runs.size() > 1 && ranOnCpu(profileIn(Folder, Written.begin()->first)))
+    LastRun First;
+    bool NeedsSass = false;
+    bool IsReplaced = Replacement.empty();
+    for (const auto &[Rank, Time] : Written)
+      if (Runs.size() > 1 || !IsReplaced) {
+        profile::ProfileReader().readFile(profileIn(Folder, Rank), First);
+        NeedsSass |= !First.IsAllMachineCode;
+        IsReplaced |= std::ranges::count(First.Notes, profile::replacementNote(Replacement)) != 0;
+      }
+    if (!IsReplaced)
+      throw Error(fmt::format("{} loaded no machine code with a function of {}, and so ran as it is; its profile is in {}",
+                              Command.front(), Replacement, Folder));
+    if (Runs.back() == "sass" && !NeedsSass)
+      Runs.pop_back();
+    if (Runs.size() > 1 && First.IsCpu)
       printMessage("warning",
                    join({Runs.begin() + 1, Runs.end()}, ",") +
                        " cannot be collected: CUPTI needs a GPU, and the "
@@ -153,6 +220,9 @@ private:
          {"CF_OUTPUT", escapePercents(std::filesystem::weakly_canonical(
                                           std::filesystem::absolute(Into))
                                           .string())}}};
+    Program.Environment.emplace_back("CF_LEVEL", Level);
+    Program.Environment.emplace_back("CF_REPLACE", Replacement);
+    std::ranges::copy(preloading(), std::back_inserter(Program.Environment));
     if (Index != 0) {
       // The program's output has been shown once, and its summary would name
       // the scratch folder.
@@ -194,8 +264,10 @@ private:
   const std::vector<std::string> &Command;
   /// Naming the default collections would raise the budget for traces.
   const bool IsByDefault;
-  const std::vector<std::string> Runs;
+  std::vector<std::string> Runs;
   const std::string Folder;
+  const std::string Replacement;
+  std::string Level = environment("CF_LEVEL");
   const int Discard = open("/dev/null", O_WRONLY | O_CLOEXEC);
   ReplayedInput Input;
   ProfileTimes Written;

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cassert>
-#include <fmt/format.h>
 
 namespace cf::report {
 
@@ -96,12 +95,16 @@ const std::optional<std::string> &CubinFile::whyNoDisassembly() {
 }
 
 std::optional<std::string> MachineFunction::whyNoText() const {
+  if (!Listed.empty())
+    return std::nullopt;
   return Section == 0 ? "the profile lacks the cubin of " + Name
                       : Cubin->whyNoDisassembly();
 }
 
 PtxPlace MachineFunction::placeOf(uint32_t Offset,
                                   const profile::Listing *Unit) const {
+  if (const auto Found = Listed.find(Offset); Found != Listed.end())
+    return Found->second.From;
   return Section != 0 && Unit ? Cubin->lines().placeOf(Section, Offset, *Unit)
                               : PtxPlace();
 }
@@ -111,7 +114,9 @@ std::vector<MachineInstruction> listInstructions(const MachineFunction &F,
   static const SassText NoText;
   static const MachineCost NoCost;
   std::map<uint32_t, const SassText *> Texts;
-  if (F.Section != 0) {
+  for (const auto &[Offset, I] : F.Listed)
+    Texts.emplace_hint(Texts.end(), Offset, &I.Text);
+  if (F.Section != 0 && Texts.empty()) {
     const Disassembly &All = F.Cubin->disassembly();
     if (const auto Own = All.find(F.Name); Own != All.end())
       for (const auto &[Offset, Text] : Own->second)
@@ -127,16 +132,12 @@ std::vector<MachineInstruction> listInstructions(const MachineFunction &F,
   for (const auto &[Offset, Text] : Texts) {
     const auto Cost = F.Costs.find(Offset);
     Code.push_back({Offset,
-                    F.Section != 0 ? F.Cubin->routineAt(F.Section, Offset)
+                    F.Listed.contains(Offset) ? F.Listed.at(Offset).Routine : F.Section != 0 ? F.Cubin->routineAt(F.Section, Offset)
                                    : std::string_view(F.Name),
                     F.placeOf(Offset, Unit), Text,
                     Cost == F.Costs.end() ? &NoCost : &Cost->second});
   }
   return Code;
-}
-
-std::string formatOffset(uint32_t Offset) {
-  return fmt::format("0x{:04x}", Offset);
 }
 
 } // namespace cf::report

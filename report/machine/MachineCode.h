@@ -1,4 +1,4 @@
-// The untouched kernels' machine code, and what CUPTI measured of it.
+// The untouched kernels' machine code, and what was counted and measured of it.
 
 #pragma once
 
@@ -67,12 +67,20 @@ private:
 /// A kernel with all that is copied into it, or a function that it calls in
 /// relocatable code.
 struct MachineFunction {
+  struct ListedInstruction {
+    std::string_view Routine;
+    PtxPlace From;
+    SassText Text;
+  };
+
   /// Null if the profile lacks the cubin.
   std::shared_ptr<CubinFile> Cubin;
   std::string Name;
   uint32_t Section = 0;
   /// By offset. Instructions with no figure are left out.
   std::map<uint32_t, MachineCost> Costs;
+  /// By offset, if it was counted in machine code. It then needs no cubin.
+  std::map<uint32_t, ListedInstruction> Listed = {};
 
   /// `Unit` may be null.
   [[nodiscard]] PtxPlace placeOf(uint32_t Offset,
@@ -95,8 +103,5 @@ struct MachineInstruction {
 /// disassembly, only those that have figures are listed.
 std::vector<MachineInstruction> listInstructions(const MachineFunction &F,
                                                  const profile::Listing *Unit);
-
-/// `0x01c0`
-std::string formatOffset(uint32_t Offset);
 
 } // namespace cf::report

@@ -7,7 +7,7 @@
 # and warp, calls, edges and loops, and the launches' places in time.
 
 cf_add_library(cf_report_model
-  USES cf_report_machine cf_flux
+  USES cf_report_machine cf_flux cf_sass_analysis
   SOURCES
     Calls.cpp
     Caveats.cpp

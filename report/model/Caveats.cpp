@@ -75,8 +75,15 @@ void noteUntimed(Profile &P) {
 }
 
 void noteMachineCodeWithoutLines(Profile &P) {
+  KernelList Bare = P.Kernels;
+  std::erase_if(Bare, [](const auto *K) {
+    return !K->isMachineCode() || K->Totals.counted() == 0 || !K->Unit->Files.empty();
+  });
+  if (!Bare.empty())
+    P.Notes.push_back("the machine code of " + nameKernels(Bare) +
+                      " has no source lines; nvcc and NVRTC add them with -lineinfo");
   for (const KernelProfile *K : P.Kernels) {
-    if (!K->Listed || K->Machine.empty())
+    if (!K->Listed || K->isMachineCode() || K->Machine.empty())
       continue;
     if (const MachineFunction &F = K->Machine.front();
         F.Cubin && F.Cubin->hasLineTable())
@@ -143,7 +150,7 @@ void noteMissingWork(Profile &P) {
                     nameKernels(C.Kernels),
                     Why == Gap::UnknownOpcode ? "this Counterflow does not know"
                     : Why == Gap::NotTold
-                        ? "the PTX does not tell those of"
+                        ? std::string("the ") + codeName(C.Kernels) + " does not tell those of"
                         : "the run did not record the guard or size of each",
                     C.First->Opcode));
 }

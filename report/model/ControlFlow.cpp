@@ -6,6 +6,7 @@
 #include "isa/ptx/FlowGraph.h"
 #include "report/model/Lists.h"
 #include "support/Formatting.h"
+#include "support/Strings.h"
 
 #include <algorithm>
 #include <map>
@@ -24,8 +25,11 @@ struct EdgeSum {
 };
 
 bool threadsCanEndIn(const profile::Block &B) {
-  return !B.Instructions.empty() && ptx::hasTrait(B.Instructions.back().Opcode,
-                                                  ptx::Trait::MayLeaveFunction);
+  if (B.Instructions.empty())
+    return false;
+  const std::string &Opcode = B.Instructions.back().Opcode;
+  return isAmong(Opcode, "EXIT CALL* RET* WARPSYNC.COLLECTIVE* ENDCOLLECTIVE") ||
+         ptx::hasTrait(Opcode, ptx::Trait::MayLeaveFunction);
 }
 
 } // namespace

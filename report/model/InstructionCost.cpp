@@ -2,7 +2,12 @@
 // the instruction's text and its block's count, or else in a tally.
 
 #include "report/model/InstructionCost.h"
+
+#include "isa/sass/Syntax.h"
+#include "isa/sass/analysis/Work.h"
+#include "report/machine/Disassembly.h"
 #include "report/model/Lists.h"
+#include "support/Errors.h"
 #include "support/Formatting.h"
 
 #include <algorithm>
@@ -13,11 +18,34 @@ namespace cf::report {
 
 using profile::Measure;
 
+bool isMachineCode(const profile::Instruction &I) {
+  return !I.Opcode.empty() && I.Opcode.front() >= 'A' && I.Opcode.front() <= 'Z';
+}
+
+static ptx::OpcodeFacts factsOfMachineCode(const std::string &Text) try {
+  return sass::factsOf(sass::parseInstruction(Text));
+} catch (const Error &) {
+  ptx::OpcodeFacts Facts;
+  Facts.IsKnown = false;
+  return Facts;
+}
+
+Measure measureOf(const profile::Instruction &I, Measure Of) {
+  return isMachineCode(I) ? Of : ptx::measureIn(I, Of);
+}
+
+std::optional<uint32_t> fixedValueOf(const profile::Instruction &I, Measure Of) {
+  if (!isMachineCode(I))
+    return ptx::fixedValue(I, Of);
+  return Of == Measure::Runs ? std::optional(1) : std::nullopt;
+}
+
 const ptx::OpcodeFacts &factsOf(const profile::Instruction &I) {
   static std::unordered_map<std::string, ptx::OpcodeFacts> Known;
-  const auto [Entry, IsNew] = Known.try_emplace(I.Opcode);
+  const bool NeedsAll = isMachineCode(I) && (I.Guard.ends_with("PT") || sass::needsOperandsForFacts(I.Opcode));
+  const auto [Entry, IsNew] = NeedsAll ? Known.try_emplace(instructionText(I.Guard, I.Opcode, I.Operands)) : Known.try_emplace(I.Opcode);
   if (IsNew)
-    Entry->second = ptx::factsOf(I.Opcode);
+    Entry->second = isMachineCode(I) ? factsOfMachineCode(Entry->first) : ptx::factsOf(I.Opcode);
   return Entry->second;
 }
 
@@ -64,10 +92,10 @@ Figure CostMeter::figureOf(const profile::Instruction &I, uint64_t Count,
                            std::vector<uint32_t> &Used) const {
   if (!Part)
     return {};
-  const Measure Of = ptx::measureIn(I, Part.Of);
+  const Measure Of = measureOf(I, Part.Of);
   if (Of == Measure::Unknown)
     return {0, Gap::NotTold};
-  if (const std::optional<uint32_t> Each = ptx::fixedValue(I, Of);
+  if (const std::optional<uint32_t> Each = fixedValueOf(I, Of);
       Each && I.Guard.empty())
     return {Count * Part.Factor * *Each};
   const std::optional<uint32_t> Tally = Index.find(I, Of);

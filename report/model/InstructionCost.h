@@ -16,8 +16,13 @@ using ptx::Precision;
 
 enum class Space : uint8_t { Global, Shared, Local, Const, Generic, Tensor };
 
-/// ptx::factsOf, with a cache.
+/// Its opcode is in capitals.
+bool isMachineCode(const profile::Instruction &I);
+/// ptx::factsOf or sass::factsOf, with a cache.
 const ptx::OpcodeFacts &factsOf(const profile::Instruction &I);
+/// These two are as in isa/ptx/Measures.h, for either kind of code.
+profile::Measure measureOf(const profile::Instruction &I, profile::Measure Of);
+std::optional<uint32_t> fixedValueOf(const profile::Instruction &I, profile::Measure Of);
 
 /// Why a figure is missing, from the cause that a user can best remove.
 enum class Gap : uint8_t {

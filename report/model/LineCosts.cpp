@@ -204,7 +204,7 @@ std::vector<PlacedInstruction> listMachineCode(const KernelList &Kernels) {
 }
 
 RankingMetric::RankingMetric(const KernelList &Kernels)
-    : Unit("thread-level PTX instructions"),
+    : Unit(std::string("thread-level ") + codeName(Kernels) + " instructions"),
       Of([](const LineCost &L) { return L.Users.Instructions; }),
       Total(totalInstructions(Kernels)) {
   const MachineCost Machine = totalMachineCost(Kernels);

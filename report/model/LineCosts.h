@@ -29,7 +29,7 @@ struct RankingMetric {
   explicit RankingMetric(const KernelList &Kernels);
 
   /// `stall samples`
-  const char *Unit;
+  std::string Unit;
   uint64_t (*Of)(const LineCost &Line);
   uint64_t Total = 0;
 };

@@ -1,4 +1,5 @@
-// Adds what CUPTI measured to a Profile that is being built.
+// Adds times and the figures of machine instructions to a Profile that is being
+// built.
 
 #pragma once
 
@@ -17,6 +18,9 @@ public:
   void addCubin(std::string_view Compressed);
   /// Throws FormatError for a damaged cubin.
   void addFigures(KernelProfile &K, const profile::MachineFigures &Figures);
+  /// By block, for one launch that was counted in machine code.
+  void addCounts(KernelProfile &K, std::span<const uint64_t> Issues,
+ std::span<const uint64_t> Threads);
   void endRun() { RunCubins.clear(); }
 
   /// Gives Profile::Launches their times, and adds those with no number.
@@ -34,7 +38,15 @@ private:
     DeviceSpan Span;
   };
 
+  struct Counted {
+    uint64_t Issues = 0;
+    uint64_t Threads = 0;
+  };
+
+  static void listCounts(KernelProfile &K, std::span<const Counted> Blocks);
+
   Profile &Result;
+  std::map<KernelProfile *, std::vector<Counted>> Counts;
   /// By hash, so that all runs and ranks share one.
   std::map<uint64_t, StoredCubin> Cubins;
   std::vector<StoredCubin *> RunCubins;

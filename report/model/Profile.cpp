@@ -46,6 +46,12 @@ std::vector<CountedFunction> KernelProfile::functions() const {
   return Functions;
 }
 
+const char *codeName(const KernelList &Kernels) {
+  return std::ranges::any_of(Kernels, [](const KernelProfile *K) {
+           return K->isMachineCode() && K->Totals.counted() != 0;
+         }) ? "SASS" : "PTX";
+}
+
 uint64_t totalInstructions(const KernelList &Kernels) {
   return sumOf(Kernels, [](const auto *K) { return K->Totals.Instructions; });
 }
@@ -98,6 +104,11 @@ static Profile loadAll(const std::vector<std::string> &Inputs,
     } else {
       Builder.endFile(Path, Reader.readFile(Path, Builder));
     }
+  }
+  if (!Options.Code && Builder.hasBothLevels()) {
+    LoadOptions OfPtx = Options;
+    OfPtx.Code = Level::Ptx;
+    return loadAll(Inputs, OfPtx);
   }
   Profile P = Builder.finish();
   std::ranges::move(findSources(P.Units, Options.SourceRoots),

@@ -101,7 +101,7 @@ struct KernelProfile {
   std::string Name;
   /// For people: short, and unique in the profile.
   std::string ShortName;
-  /// Both null for a kernel that another compiler built.
+  /// Both null for a kernel of which only the name is known.
   const profile::Listing *Unit = nullptr;
   const profile::Kernel *Listed = nullptr;
   profile::KernelResources Resources;
@@ -126,13 +126,15 @@ struct KernelProfile {
   /// The SMs of the device that ran that launch; 0 if unknown.
   uint32_t Multiprocessors = 0;
 
-  /// Its own code first. Empty without `sass` and `stalls`.
+  /// Its own code first. Empty unless it was counted in machine code, or CUPTI
+  /// measured that.
   std::vector<MachineFunction> Machine;
   MachineCost MachineTotal;
   /// The machine figures are right for their instructions, but their sum is not
   /// the kernel's (profile::PartialMetric).
   bool IsMachinePartial = false;
 
+  [[nodiscard]] bool isMachineCode() const { return Unit && Unit->IsMachineCode; }
   /// A library's kernel can have figures and no record of a launch.
   [[nodiscard]] bool hasRun() const {
     return Totals.launches() != 0 || !Machine.empty();
@@ -151,6 +153,8 @@ struct KernelProfile {
 
 using KernelList = std::vector<const KernelProfile *>;
 
+/// What their counts are of: `PTX` or `SASS`.
+const char *codeName(const KernelList &Kernels);
 uint64_t totalInstructions(const KernelList &Kernels);
 Work totalWork(const KernelList &Kernels);
 MachineCost totalMachineCost(const KernelList &Kernels);
@@ -223,6 +227,9 @@ struct Profile {
   void requireCounts(const std::string &What) const;
 };
 
+/// The code that a kernel is counted in.
+enum class Level : uint8_t { Ptx, Sass };
+
 struct LoadOptions {
   /// A cf::Pattern, as for CF_KERNELS; other kernels are left out.
   std::string Kernels = {};
@@ -231,6 +238,9 @@ struct LoadOptions {
   bool KeepLaunches = false;
   /// Folders to search for source files.
   std::vector<std::string> SourceRoots = {};
+  /// No total adds the two, so launches that were counted in the other code
+  /// pass for observed. If it is not given and a run has both, it is PTX.
+  std::optional<Level> Code = {};
 };
 
 /// Takes the result of findInputs, and of its ranks those of the newest job.

@@ -8,10 +8,13 @@
 #include "report/model/Lists.h"
 #include "report/model/Names.h"
 #include "report/model/SourceLines.h"
+#include "support/Formatting.h"
 
 #include <algorithm>
 #include <cassert>
+#include <fmt/format.h>
 #include <numeric>
+#include <ranges>
 #include <unordered_set>
 #include <utility>
 
@@ -61,7 +64,7 @@ void ProfileBuilder::numberRows() {
     std::sort(First, Result.Launches.end(), ByNumber);
   uint64_t Row = RowsBefore;
   for (auto L = First; L != Result.Launches.end(); ++L)
-    if (L->Fields.Status == LaunchStatus::Counted)
+    if (L->Row != 0)
       L->Row = ++Row;
   // Launches that are not selected were kept only to number the others.
   Result.Launches.erase(
@@ -98,17 +101,35 @@ KernelProfile &ProfileBuilder::addKernel(const std::string &Symbol,
   return *K;
 }
 
+/// A repetition names machine code only by its image, which a compiler at run
+/// time need not make alike twice.
+KernelProfile *ProfileBuilder::countedBefore(const profile::Listing &Stub) {
+  std::vector<KernelProfile *> Namesakes;
+  for (const auto &K : Result.KernelStorage)
+    if (K->isMachineCode() && K->Symbol == Stub.Kernels.front().Name)
+      Namesakes.push_back(K.get());
+  // The latest are those of the run that is repeated.
+  for (KernelProfile *K : Namesakes | std::views::reverse)
+    if (K->Unit->CodeHash == Stub.CodeHash || Namesakes.size() == 1)
+      return K;
+  return nullptr;
+}
+
 void ProfileBuilder::kernel(const profile::KernelRecord &Record) {
   const profile::Listing *Unit =
       Record.Unit == profile::NoListing ? nullptr : RunUnits[Record.Unit];
   RunKernel &K = RunKernels.emplace_back();
-  K.Sum = &addKernel(Record.Name, Unit,
-                     Unit ? &Unit->Kernels[Record.Index] : nullptr);
+  K.Code = Unit && Unit->IsMachineCode ? Level::Sass : Level::Ptx;
+  if (Repeated && K.Code == Level::Sass)
+    K.Sum = countedBefore(*Unit);
+  if (!K.Sum)
+    K.Sum = &addKernel(Record.Name, Unit,
+                       Unit ? &Unit->Kernels[Record.Index] : nullptr);
   if (!Repeated)
     K.Sum->Resources = Record.Resources;
   K.IsSelected = Selected.hasKernel(*K.Sum);
   if (Unit)
-    K.BlockSizes = profile::blockSizes(*Unit, *K.Sum->Listed);
+    K.BlockSizes = profile::blockSizes(*Unit, Unit->Kernels[Record.Index]);
 }
 
 void ProfileBuilder::RunKernel::addRepeats() {
@@ -133,12 +154,19 @@ void ProfileBuilder::launch(const profile::LaunchRecord &Record,
                            K.BlockSizes.begin(), uint64_t{0});
   }
   const bool IsSelected = K.IsSelected && Selected.hasLaunch(L.Number);
+  const bool IsCounted = L.Status == LaunchStatus::Counted;
+  CountedIn[static_cast<size_t>(K.Code)] += IsSelected && IsCounted;
+  profile::LaunchRecord Shown = Record;
+  if (IsCounted && Code.value_or(K.Code) != K.Code)
+    Shown.Fields.Status = LaunchStatus::Observed;
   if (IsSelected)
-    count(K, Record);
+    count(K, Shown);
+  // A row gets its number at the end of the run.
   if (KeepLaunches)
     Result.Launches.push_back(
-        {L, IsSelected ? K.Sum : nullptr, Result.Runs.size() - 1, 0,
-         L.Status == LaunchStatus::Counted ? K.LastInstructions : 0});
+        {Shown.Fields, IsSelected ? K.Sum : nullptr, Result.Runs.size() - 1,
+         IsCounted && K.Code == Level::Ptx,
+         Shown.Fields.Status == LaunchStatus::Counted ? K.LastInstructions : 0});
 }
 
 void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
@@ -183,8 +211,12 @@ void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
 void ProfileBuilder::warps(const profile::Launch &L,
                            const profile::WarpFigures &Figures,
                            std::span<const uint64_t> BlockCounts) {
-  if (const RunKernel &K = RunKernels[L.Kernel];
-      K.IsSelected && Selected.hasLaunch(L.Number))
+  const RunKernel &K = RunKernels[L.Kernel];
+  if (!K.IsSelected || !Selected.hasLaunch(L.Number))
+    return;
+  if (K.Code == Level::Sass)
+    Measured.addCounts(*K.Sum, Figures.Issues, BlockCounts);
+  if (!Figures.Splits.empty() && Code.value_or(K.Code) == K.Code)
     K.Sum->Warps.add(Figures, BlockCounts);
 }
 
@@ -237,7 +269,7 @@ void ProfileBuilder::addNeverLaunched() {
 
   for (const auto &Unit : Result.Units) {
     for (const profile::Kernel &Listed : Unit->Kernels) {
-      if (Launched.contains(Listed.Name))
+      if (Unit->IsMachineCode || Code == Level::Sass || Launched.contains(Listed.Name))
         continue;
       KernelProfile &K = addKernel(Listed.Name, Unit.get(), &Listed);
       K.Counts.assign(profile::countBlocks(*Unit, Listed), 0);
@@ -292,6 +324,11 @@ Profile ProfileBuilder::finish() {
                       K->MachineTotal.Samples, K->MachineTotal.Warps);
   });
   giveShortNames(Result);
+  if (const bool IsPtx = Code == Level::Ptx; Code && CountedIn[IsPtx] != 0)
+    Result.Notes.push_back(fmt::format(
+        "the instructions leave out {} counted in {}; --level {} shows those",
+        countOf(CountedIn[IsPtx], "launch", "launches"),
+        IsPtx ? "machine code" : "PTX", IsPtx ? "sass" : "ptx"));
   addCaveats(Result);
   return std::move(Result);
 }

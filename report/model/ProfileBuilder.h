@@ -14,7 +14,7 @@ namespace cf::report {
 class ProfileBuilder final : public profile::ProfileVisitor {
 public:
   explicit ProfileBuilder(const LoadOptions &Options)
-      : Selected(Options), KeepLaunches(Options.KeepLaunches) {}
+      : Selected(Options), KeepLaunches(Options.KeepLaunches), Code(Options.Code) {}
 
   void beginRun(const profile::RunRecord &Run) override;
   void endRun(bool Complete) override;
@@ -35,6 +35,9 @@ public:
   }
   void machineFigures(const profile::MachineFigures &Figures) override;
 
+  [[nodiscard]] bool hasBothLevels() const {
+    return CountedIn[0] != 0 && CountedIn[1] != 0;
+  }
   void markFluxFiles() { Result.IsFromFluxFiles = true; }
   void endFile(const std::string &Path, const profile::ReadOutcome &Outcome);
   Profile finish();
@@ -44,6 +47,7 @@ private:
   struct RunKernel {
     KernelProfile *Sum = nullptr;
     bool IsSelected = false;
+    Level Code = Level::Ptx;
     std::vector<uint64_t> BlockSizes;
     /// Launches tend to repeat, so equal counts are summed by multiplying.
     std::vector<uint64_t> LastCounts;
@@ -57,6 +61,7 @@ private:
   KernelProfile &addKernel(const std::string &Symbol,
                            const profile::Listing *Unit,
                            const profile::Kernel *Listed);
+  KernelProfile *countedBefore(const profile::Listing &Stub);
   void count(RunKernel &K, const profile::LaunchRecord &Record);
   void numberRows();
   void addNeverLaunched();
@@ -64,6 +69,9 @@ private:
 
   Selection Selected;
   bool KeepLaunches;
+  std::optional<Level> Code;
+  /// The selected launches with counts, by Level.
+  std::array<uint64_t, 2> CountedIn = {};
   Profile Result;
   MeasurementSums Measured{Result};
   /// A foreign kernel is known by its name, any other by its listing.

@@ -51,8 +51,8 @@ std::vector<bool> findSizedInstructions(const KernelProfile &K) {
     F.forEachInstruction([&](const profile::Instruction &I, uint64_t) {
       IsSized.push_back(std::ranges::all_of(
           factsOf(I).Transfers, [&](const ptx::Transfer &Moved) {
-            const profile::Measure Of = ptx::measureIn(I, Moved.Bytes.Of);
-            return ptx::fixedValue(I, Of) ||
+            const profile::Measure Of = measureOf(I, Moved.Bytes.Of);
+            return fixedValueOf(I, Of) ||
                    (!F.Tallies.empty() && Tallies.find(I, Of));
           }));
     });

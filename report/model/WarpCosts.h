@@ -61,7 +61,9 @@ struct WarpBlock {
   /// The line of its branch.
   SourceLine Last = {};
 
-  [[nodiscard]] bool isBranch() const { return Block->Successors.size() > 1; }
+  [[nodiscard]] bool isBranch() const {
+ return Block->Successors.size() > 1 || Splits != 0 ||
+ (!Block->Successors.empty() && !Block->Instructions.empty() && Block->Instructions.back().Opcode == "EXIT"); }
 };
 
 /// All of the kernel's blocks, if it has figures.

@@ -90,6 +90,7 @@ private:
 
   void writeOverview(JsonWriter &Json) {
     Json.key("heading").list(describeProfile(P));
+    Json.key("code").value(codeName(P.Kernels));
     Json.key("notes").list(P.Notes);
     const std::vector<Finding> Findings = findFindings(P);
     writeFindings(Json.key("findings"), Findings);
@@ -166,7 +167,7 @@ void findMachineCode(Profile &P, const std::string &Program) {
   if (P.Runs.empty() || P.Runs.front().Info.Command.empty() ||
       P.Runs.front().Info.Where == profile::Backend::Cpu ||
       std::ranges::all_of(P.Kernels, [](const KernelProfile *K) {
-        return !K->Listed || !K->Machine.empty();
+        return !K->Listed || K->isMachineCode() || !K->Machine.empty();
       }))
     return;
   try {

@@ -58,12 +58,12 @@ function showKernel(number, place) {
   const detail = readData(`kernel${number}`);
   byId("kernelName").textContent = profile.shortNames[number];
   showFacts(kernel, detail);
-  showShares(byId("mix"), "PTX", detail.mix.map((part) => [part.class, part.instructions]));
+  showShares(byId("mix"), profile.code, detail.mix.map((part) => [part.class, part.instructions]));
   showShares(byId("stalls"), "Stalls", detail.stalls);
 
   const isCounted = kernel.counted_launches > 0;
   byId("sourcePane").hidden = !detail.lines.some(([file]) => file >= 0) && !isCounted;
-  byId("ptxPane").hidden = !isCounted && !detail.functions;
+  byId("ptxPane").hidden = kernel.code === "sass" || (!isCounted && !detail.functions);
   byId("sassPane").hidden = !detail.sass;
   byId("graphPane").hidden = !isCounted;
   const hottest = showSource(detail);

@@ -7,8 +7,8 @@ const briefPlace = (file, line) => (file < 0 ? "(no line)" : `${profile.files[fi
 
 /** What a line can be mapped by, and where its row of detail.lines has that. */
 const measures = [
-  ["thread-level PTX instructions", 2], ["stall samples", 9], ["warp-level SASS instructions", 8],
-  ["warp-level PTX instructions", 4], ["excess sectors", 6], ["bank conflicts", 7], ["split branches", 5],
+  [`thread-level ${profile.code} instructions`, 2], ["stall samples", 9], ["warp-level SASS instructions", 8],
+  [profile.code === "PTX" ? "warp-level PTX instructions" : "watched warp instructions", 4], ["excess sectors", 6], ["bank conflicts", 7], ["split branches", 5],
 ];
 const executionsAt = 3;
 

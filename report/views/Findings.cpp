@@ -7,6 +7,7 @@
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
 #include "support/Formatting.h"
+#include "support/Strings.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -52,13 +53,16 @@ constexpr std::array<OpcodeRule, 6> OpcodeRules = {{
      [](const Instruction &I, const OpcodeFacts &Facts) {
        return Facts.Class == InstructionClass::Convert &&
               (I.Opcode.ends_with(".f64.f32") ||
-               I.Opcode.ends_with(".f32.f64"));
+               I.Opcode.ends_with(".f32.f64") || isAmong(I.Opcode, "F2F.F64.F32* F2F.F32.F64*"));
      }},
     {"integer-division", "integer divisions",
      "Make the divisor a compile-time constant, or divide once outside the "
      "loop.",
      15,
      [](const Instruction &I, const OpcodeFacts &Facts) {
+       // In machine code, each starts by rounding the divisor up.
+       if (I.Opcode.starts_with("I2F") && I.Opcode.ends_with(".RP"))
+         return true;
        // ptxas turns a division by an immediate into a multiplication.
        return Facts.Class == InstructionClass::Integer && isDivision(I) &&
               (I.Operands.empty() ||
@@ -69,7 +73,7 @@ constexpr std::array<OpcodeRule, 6> OpcodeRules = {{
      "allows.",
      8,
      [](const Instruction &I, const OpcodeFacts &) {
-       return I.Opcode.starts_with("div.rn") ||
+       return I.Opcode == "FCHK" || I.Opcode.starts_with("div.rn") ||
               I.Opcode.starts_with("sqrt.rn") || I.Opcode.starts_with("rcp.rn");
      }},
     {"global-atomics", "global atomics",

@@ -84,7 +84,7 @@ Row kernelRow(const Profile &P, const KernelProfile &K) {
       Counted(K.Cost.bytes(Space::Const)), K.Cost.intensity(),
       cellIf(K.Resources.Registers != 0, K.Resources.Registers),
       figureCells(Has, measureWarps(K), K.MachineTotal), describeUncounted(T),
-      Counted(K.Cost.bytes(Space::Tensor)));
+      Counted(K.Cost.bytes(Space::Tensor)), Counted(K.isMachineCode() ? "sass" : "ptx"), K.Reason);
 }
 
 } // namespace
@@ -122,7 +122,7 @@ Table kernelView(const Profile &P) {
       {"registers", ""},
       Figures,
       {"not_counted", "not counted", Look::Text},
-      {"tensor_memory_bytes", ""}};
+      dataColumns({"tensor_memory_bytes", "code", "reason"})};
   return {std::move(Columns), P.Kernels.size(),
           [&P](size_t Index) { return kernelRow(P, *P.Kernels[Index]); }};
 }
@@ -137,13 +137,13 @@ Table launchView(const Profile &P) {
     return makeRow(
         Launch.Run + 1, cellIf(P.Runs.size() > 1, Launch.Run + 1),
         rankCell(Run), cellIf(L.Number != 0, L.Number),
-        cellIf(IsCounted, Launch.Row), kernelCells(*Launch.Kernel),
+        cellIf(Launch.Row != 0, Launch.Row), kernelCells(*Launch.Kernel),
         formatShape(L.Grid), formatShape(L.Block), L.Grid.X, L.Grid.Y, L.Grid.Z,
         L.Block.X, L.Block.Y, L.Block.Z, L.DynamicSharedBytes,
         cellIf(!P.IsFromFluxFiles, L.Device),
         cellIf(!P.IsFromFluxFiles && L.Number != 0, L.Stream),
         static_cast<uint64_t>(L.Mode), cellIf(IsCounted, Launch.Instructions),
-        cellIf(IsCounted && Run.Where == Backend::Gpu,
+        cellIf(IsCounted && Run.Where == Backend::Gpu && !Launch.Kernel->isMachineCode(),
                microseconds(L.DurationNs)),
         cellIf(IsCounted && Run.Where == Backend::Cpu,
                microseconds(L.DurationNs)),

@@ -134,10 +134,10 @@ Table sassView(const KernelList &Kernels) {
     const bool HasSass = K->MachineTotal.Warps != 0;
     const bool HasStalls = K->MachineTotal.Samples != 0;
     return makeRow(kernelCells(*K), readableName(I.Routine), I.Offset,
-                   formatOffset(I.Offset), Own.path(), Own.Line, Users.path(),
+                   profile::offsetLabel(I.Offset), Own.path(), Own.Line, Users.path(),
                    Users.Line, Users.brief(), cellIf(HasSass, I.Cost->Warps),
                    cellIf(HasSass, I.Cost->Threads),
-                   cellIf(HasSass, I.Cost->GuardedThreads),
+                   cellIf(K->MachineTotal.GuardedThreads != 0, I.Cost->GuardedThreads),
                    I.Cost->threadsPerWarp(), cellIf(HasStalls, I.Cost->Samples),
                    cellIf(HasStalls, percentOf(I.Cost->Samples, Total.Samples)),
                    I.Cost->topStall(), I.Text->Guard, I.Text->Opcode,

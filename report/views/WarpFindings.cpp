@@ -93,7 +93,7 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
            fmt::format("{}: {} {} per request, where {} would do", Rule.Name,
                        perRequest(S.Transactions, S), Rule.Unit,
                        perRequest(S.Transactions - S.Excess, S)),
-           looksLikeSplitCopy(S) ? SplitCopyCure : Rule.Cure, Weight});
+           !K.isMachineCode() && looksLikeSplitCopy(S) ? SplitCopyCure : Rule.Cure, Weight});
   }
 }
 

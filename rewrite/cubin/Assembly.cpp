@@ -264,13 +264,17 @@ void assemble(const cubin::CubinEditor &File,
               std::span<EditedFunction> Functions, sass::Assembler &Tool,
               Messages &Problems) {
   const size_t Before = Problems.Errors;
-  decodeRawLines(Functions, Tool, Problems);
+  const bool IsText = !Functions.empty() && Functions.front().Origins.empty();
+  if (IsText)
+    decodeRawLines(Functions, Tool, Problems);
   for (EditedFunction &F : Functions) {
-    fillDescriptors(F.Code, Tool.architecture());
+    if (IsText) {
+      fillDescriptors(F.Code, Tool.architecture());
+      F.Origins = alignLines(F.Old.Code, F.Code);
+    }
     for (const Line &L : F.Code.Lines)
       if (!L.Raw)
         Tool.want(L.Text);
-    F.Origins = alignLines(F.Old.Code, F.Code);
   }
   Tool.learn();
   for (EditedFunction &F : Functions)

@@ -41,10 +41,7 @@ sass::Instruction Encoder::resolved(sass::Instruction I, uint32_t Index) const {
 
 Word Encoder::encode(const sass::Line &L, uint32_t Index) const {
   const uint64_t Offset = uint64_t{Index} * Word::Bytes;
-  const bool HasName =
-      std::ranges::any_of(L.Text.Operands, [](const sass::Operand &O) {
-        return O.Named.has_value();
-      });
+  const bool HasName = L.Text.hasName();
   Word W = L.Raw.value_or(Word());
   if (HasName || !L.Raw) {
     const auto [Bits, By] = HasName

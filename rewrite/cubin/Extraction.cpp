@@ -13,6 +13,12 @@ using cubin::CubinEditor;
 using sass::Instruction;
 using sass::Word;
 
+bool mayHoldOffset(const Instruction &I, uint32_t Architecture) {
+  return !I.Operands.empty() && I.Operands.back().isNumber() &&
+         (I.is("MOV UMOV LEPC BSSY WARPSYNC") ||
+          sass::unitOf(I, Architecture) == sass::Unit::Branch);
+}
+
 class Lifter {
 public:
   /// Start is the offset at which the function was decoded.
@@ -20,7 +26,7 @@ public:
          StoredFunction &F, uint64_t Start)
       : File(File), Tool(Tool), F(F), Lines(F.Code.Lines), Start(Start) {}
 
-  void lift() {
+  void lift(Editable What) {
     for (const uint32_t Symbol : File.symbolsIn(F.Of.Section))
       if (const auto Index = indexAt(File.Symbols[Symbol].st_value);
           Index && Symbol != F.Of.Symbol && !File.nameOf(Symbol).empty())
@@ -37,7 +43,9 @@ public:
           nameJumpTargets(Table);
     const Encoder Back(F.Code, Tool);
     for (uint32_t Index = 0; Index < Lines.size(); ++Index)
-      if (std::string Why = whyInexact(Back, Index); !Why.empty()) {
+      if (What == Editable::Offsets && !Lines[Index].Text.hasName()) {
+        Lines[Index].Raw = F.Words[Index];
+      } else if (std::string Why = whyInexact(Back, Index); !Why.empty()) {
         F.WhyRaw[Index] = std::move(Why);
         Lines[Index].Raw = F.Words[Index];
       }
@@ -225,9 +233,10 @@ inBatches(const CubinEditor &File, std::span<const CubinEditor::Function> All) {
 
 std::vector<StoredFunction>
 extract(const CubinEditor &File, std::span<const CubinEditor::Function> Wanted,
-        sass::Assembler &Tool) {
+        sass::Assembler &Tool, Editable What) {
   std::vector<StoredFunction> Functions(Wanted.size());
   std::vector<Word> Words;
+  std::set<size_t> Relocated;
   for (size_t Index = 0; Index < Wanted.size(); ++Index) {
     StoredFunction &F = Functions[Index];
     F.Of = Wanted[Index];
@@ -236,13 +245,17 @@ extract(const CubinEditor &File, std::span<const CubinEditor::Function> Wanted,
     if (F.Words.size() > MostInstructions)
       throw Error(fmt::format("{} has more than {} instructions", F.Code.Name,
                               MostInstructions));
+    for (const CubinEditor::Relocation &R : File.relocations(F.Of.Section))
+      Relocated.insert(Words.size() + (R.Offset / Word::Bytes));
     Words.insert(Words.end(), F.Words.begin(), F.Words.end());
   }
   auto Texts = Tool.disassembler().decode(Words);
   // A spelling can have a second encoding, which shows once the first is known.
   do {
     for (size_t Index = 0; Index < Words.size(); ++Index)
-      if (Texts[Index])
+      if (Texts[Index] &&
+          (What == Editable::All || Relocated.contains(Index) ||
+           mayHoldOffset(*Texts[Index], Tool.architecture())))
         Tool.show(Words[Index], *Texts[Index], Index * Word::Bytes);
   } while (Tool.learn());
 
@@ -254,7 +267,7 @@ extract(const CubinEditor &File, std::span<const CubinEditor::Function> Wanted,
       F.Code.Lines.push_back(
           {.Text = std::move(Texts[Next++]).value_or(Instruction()),
            .Field = sass::Control::of(W)});
-    Lifter(File, Tool, F, Start).lift();
+    Lifter(File, Tool, F, Start).lift(What);
   }
   return Functions;
 }

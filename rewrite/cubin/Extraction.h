@@ -39,11 +39,15 @@ std::vector<std::span<const cubin::CubinEditor::Function>>
 inBatches(const cubin::CubinEditor &File,
           std::span<const cubin::CubinEditor::Function> All);
 
+/// What must be able to change. Lines that need not are left raw, which spares
+/// learning their forms.
+enum class Editable : bool { Offsets, All };
+
 /// Each line that is not raw has been assembled from its text, to the very same
 /// bits. Throws Error.
 std::vector<StoredFunction>
 extract(const cubin::CubinEditor &File,
         std::span<const cubin::CubinEditor::Function> Wanted,
-        sass::Assembler &Tool);
+        sass::Assembler &Tool, Editable What = Editable::All);
 
 } // namespace cf::rewrite

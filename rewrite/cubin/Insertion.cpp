@@ -197,4 +197,12 @@ Inserted insert(const std::string &Cubin, std::span<const FunctionText> Texts,
   return Inserter.finish();
 }
 
+Inserted insert(const std::string &Cubin, std::span<const EditedFunction> Edited, Messages &Problems) {
+  CubinInserter Inserter(Cubin, Problems);
+  for (const EditedFunction &F : Edited)
+    if (F.IsChanged)
+      Inserter.add(F);
+  return Inserter.finish();
+}
+
 } // namespace cf::rewrite

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isa/sass/codec/Assembler.h"
+#include "rewrite/cubin/Assembly.h"
 #include "rewrite/cubin/Text.h"
 
 namespace cf::rewrite {
@@ -27,5 +28,8 @@ struct Inserted {
 Inserted insert(const std::string &Cubin, std::span<const FunctionText> Texts,
                 sass::Assembler &Tool, bool NotesBankConflicts,
                 Messages &Problems);
+
+/// The same for functions that have been assembled.
+Inserted insert(const std::string &Cubin, std::span<const EditedFunction> Edited, Messages &Problems);
 
 } // namespace cf::rewrite

@@ -12,35 +12,12 @@ namespace {
 using sass::FlowGraph;
 using sass::Line;
 
-/// For each block, the least value that any path from the entry brings to it,
-/// or nothing if there is no path. Change gives the value behind a line.
-std::vector<std::optional<unsigned>> leastAtBlocks(const sass::Function &F,
-                                                   const FlowGraph &Graph,
-                                                   unsigned AtEntry,
-                                                   const auto &Change) {
-  std::vector<std::optional<unsigned>> Least(Graph.Blocks.size());
-  Least[0] = AtEntry;
-  for (std::set<uint32_t> Open = {0}; !Open.empty();) {
-    const uint32_t Current = Open.extract(Open.begin()).value();
-    const FlowGraph::Block &B = Graph.Blocks[Current];
-    unsigned Value = *Least[Current];
-    for (uint32_t Index = B.First; Index < B.End; ++Index)
-      Value = Change(F.Lines[Index], Value);
-    for (const uint32_t Next : B.Successors)
-      if (!Least[Next] || Value < *Least[Next]) {
-        Least[Next] = Value;
-        Open.insert(Next);
-      }
-  }
-  return Least;
-}
-
 /// The last line that runs before the padding or the next routine, if a path
 /// leads there. ptxas starts the padding with a branch to itself.
 const Line *lineThatRunsOn(const sass::Function &F) {
   const FlowGraph Graph(F);
   const auto IsReached =
-      leastAtBlocks(F, Graph, 0, [](const Line &, unsigned) { return 0U; });
+      sass::leastAtBlocks(F, Graph, 0, [](const Line &, unsigned) { return 0U; });
   size_t End = F.Lines.size();
   while (End > 1 && F.Lines[End - 1].Text.is("NOP"))
     --End;
@@ -73,7 +50,7 @@ std::vector<bool> endlessLines(const sass::Function &F) {
       Open.push_back(Index);
   }
   auto IsEndless =
-      leastAtBlocks(F, Graph, 0, [](const Line &, unsigned) { return 0U; });
+      sass::leastAtBlocks(F, Graph, 0, [](const Line &, unsigned) { return 0U; });
   while (!Open.empty()) {
     const uint32_t Current = Open.back();
     Open.pop_back();
@@ -129,34 +106,13 @@ void checkCalls(const EditedFunction &F, Messages &Problems) {
   }
 }
 
-/// For each line, the least registers that setmaxnreg leaves a warp there, or
-/// nothing if no path leads to it.
-std::vector<std::optional<unsigned>> registersAtLines(const sass::Function &F,
-                                                      unsigned AtLaunch) {
-  const auto Change = [](const Line &L, unsigned Count) -> unsigned {
-    return L.Text.is("USETMAXREG") && L.Text.Operands.back().isNumber()
-               ? L.Text.Operands.back().Atoms[0].Value
-               : Count;
-  };
-  const FlowGraph Graph(F);
-  const auto Least = leastAtBlocks(F, Graph, AtLaunch, Change);
-  std::vector<std::optional<unsigned>> Counts(F.Lines.size());
-  for (uint32_t Current = 0; Current < Graph.Blocks.size(); ++Current) {
-    std::optional<unsigned> Count = Least[Current];
-    for (uint32_t Index = Graph.Blocks[Current].First;
-         Count && Index < Graph.Blocks[Current].End; ++Index)
-      Counts[Index] = std::exchange(Count, Change(F.Lines[Index], *Count));
-  }
-  return Counts;
-}
-
 void checkWarpRegisters(const EditedFunction &F, unsigned AtLaunch,
                         Messages &Problems) {
   if (std::ranges::none_of(
           F.Code.Lines, [](const Line &L) { return L.Text.is("USETMAXREG"); }))
     return;
-  const auto Before = registersAtLines(F.Old.Code, AtLaunch);
-  const auto Now = registersAtLines(F.Code, AtLaunch);
+  const auto Before = sass::registersAtLines(F.Old.Code, AtLaunch);
+  const auto Now = sass::registersAtLines(F.Code, AtLaunch);
   for (uint32_t Index = 0; Index < Now.size(); ++Index) {
     const Line &L = F.Code.Lines[Index];
     const unsigned Used = sass::registersUsed(L.Text);

@@ -18,6 +18,8 @@ struct RelocationKind {
 
 /// With the names that cuobjdump gives them, less R_CUDA_.
 enum RelocationType : uint32_t {
+  Abs64 = 0x02,
+  Generic64 = 0x04,
   Abs32 = 0x37,
   Abs32Low = 0x38,
   Abs32High = 0x39,
@@ -83,6 +85,14 @@ void showRelocations(const CubinEditor &File, StoredFunction &F,
     if (Shown.Operand)
       I.Operands[*Shown.Operand].refer(Name);
   }
+}
+
+std::optional<Reference::Half> addressPartOf(uint32_t Type) {
+  if (Type == Abs64 || Type == Generic64)
+    return Reference::Whole;
+  if (Type == Abs32Low || Type == Abs32High)
+    return Type == Abs32Low ? Reference::Low : Reference::High;
+  return std::nullopt;
 }
 
 RelocationMaker::RelocationMaker(const CubinEditor &File,

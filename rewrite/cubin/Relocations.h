@@ -14,6 +14,10 @@ namespace cf::rewrite {
 void showRelocations(const cubin::CubinEditor &File, StoredFunction &F,
                      const std::function<std::string(uint64_t)> &LabelAt);
 
+/// The part of a symbol's address that a kind of relocation fills in; nothing
+/// if it is of another kind.
+std::optional<sass::Reference::Half> addressPartOf(uint32_t Type);
+
 /// Makes the relocations of an edited function. An operand gets the kind that
 /// the old function has for its like.
 class RelocationMaker {

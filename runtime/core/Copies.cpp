@@ -1,4 +1,4 @@
-// Announces this copy of the runtime in an ELF note, and finds the first copy
+// Announces this copy of the runtime in an ELF note, and finds the primary copy
 // by reading the notes of all loaded objects.
 
 #include "runtime/core/Copies.h"
@@ -63,12 +63,14 @@ const Copy *findInNotes(const char *Notes, size_t Bytes, size_t Alignment) {
 }
 
 struct Found {
-  const Copy *First = &ThisCopy;
+  const Copy *Best = nullptr;
   /// Empty for the executable.
   const char *Library = "";
+  bool HasOtherVersion = false;
 };
 
 int searchObject(dl_phdr_info *Object, size_t, void *Result) {
+  Found &F = *static_cast<Found *>(Result);
   for (const ElfW(Phdr) &Segment :
        std::span(Object->dlpi_phdr, Object->dlpi_phnum)) {
     if (Segment.p_type != PT_NOTE)
@@ -76,13 +78,21 @@ int searchObject(dl_phdr_info *Object, size_t, void *Result) {
     const Copy *C = findInNotes(
         reinterpret_cast<const char *>(Object->dlpi_addr + Segment.p_vaddr),
         Segment.p_memsz, Segment.p_align == 8 ? 8 : 4);
-    if (C && std::strcmp(C->Version, ThisCopy.Version) == 0 &&
-        C->Where->IsCpu == ThisPlatform.IsCpu) {
-      *static_cast<Found *>(Result) = {C, Object->dlpi_name};
-      return 1;
-    }
+    if (!C || C->Where->IsCpu != ThisPlatform.IsCpu)
+      continue;
+    if (std::strcmp(C->Version, ThisCopy.Version) != 0)
+      F.HasOtherVersion = true;
+    else if (!F.Best || C->Where->IsAttached())
+      F = {C, Object->dlpi_name, F.HasOtherVersion};
   }
   return 0;
+}
+
+Found search() {
+  Found F;
+  dl_iterate_phdr(searchObject, &F);
+  F.Best = F.Best ? F.Best : &ThisCopy;
+  return F;
 }
 
 const Copy &primaryCopy() {
@@ -90,12 +100,11 @@ const Copy &primaryCopy() {
   static constinit std::atomic<const Copy *> Primary{nullptr};
   if (const Copy *Known = Primary.load(std::memory_order_acquire))
     return *Known;
-  Found F;
-  dl_iterate_phdr(searchObject, &F);
+  const Found F = search();
   if (*F.Library)
     dlopen(F.Library, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  Primary.store(F.First, std::memory_order_release);
-  return *F.First;
+  Primary.store(F.Best, std::memory_order_release);
+  return *F.Best;
 }
 
 } // namespace
@@ -103,6 +112,8 @@ const Copy &primaryCopy() {
 Session &primarySession() { return primaryCopy().GetSession(); }
 void *primaryBackend() { return primaryCopy().GetBackend(); }
 PrivateHeap &primaryHeap() { return primaryCopy().GetHeap(); }
+
+bool hasCopyOfOtherVersion() { return search().HasOtherVersion; }
 
 void callAtProcessExit(void (*Handler)(void *), void *Argument) {
   ::abi::__cxa_atexit(Handler, Argument, nullptr);

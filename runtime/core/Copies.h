@@ -1,6 +1,6 @@
 // One runtime for the process, though the program and each of its shared
-// libraries may hold a copy. The copy that was loaded first is the primary one,
-// and stays loaded.
+// libraries may hold a copy. The primary one is the attached copy or else the
+// first that was loaded, and stays loaded.
 //
 // Copies find each other through an ELF note. A shared symbol would not do: an
 // executable exports none, and RTLD_LOCAL and version scripts hide the rest.
@@ -23,6 +23,9 @@ PrivateHeap &localHeap();
 Session &primarySession();
 void *primaryBackend();
 PrivateHeap &primaryHeap();
+
+/// Whether a copy of another version is loaded, and so counts by itself.
+bool hasCopyOfOtherVersion();
 
 /// Runs `Handler` during exit(), like atexit, but never when a library is
 /// unloaded. One that is added during exit() runs as soon as the current ends.

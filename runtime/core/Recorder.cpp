@@ -84,9 +84,11 @@ bool Recorder::begin(Launch &L, bool Profiling) {
   if (!K.Selected) {
     enqueue(L, LaunchStatus::Untouched,
             K.Info ? std::string_view(K.Info->Refusal)
-                   : "it was not built by this clang_cf++");
+                   : "it was not built by this clang_cf++; `counterflow run` counts any kernel");
     return false;
   }
+  if (K.isMachineCode())
+    return true;
   L.Tracing = Traces.open(L).release();
   L.Addresses = Addresses.open(L).release();
   return true;
@@ -214,10 +216,11 @@ void Recorder::write(const Outcome &O, std::span<const uint64_t> Counters) {
   if (Tracing && !Owner.hasGivenUp())
     Traces.submit(std::move(Tracing), Kernel);
 
+  const bool IsMachineCode = L.Kernel->isMachineCode();
   profile::Launch Fields{.Number = L.Number,
                          .Kernel = Kernel,
                          .Status = O.Status,
-                         .Mode = Owner.settings().Mode,
+                         .Mode = IsMachineCode ? Sampling::AllThreads : Owner.settings().Mode,
                          .Grid = toDim3(L.Grid),
                          .Block = toDim3(L.Block),
                          .DynamicSharedBytes = L.DynamicSharedBytes,
@@ -231,7 +234,7 @@ void Recorder::write(const Outcome &O, std::span<const uint64_t> Counters) {
   } else if (O.Watched->BlockCounts.front() == Fields.countedThreads()) {
     Writer.addSolvedLaunch(Fields, O.Watched->BlockCounts, {},
                            O.Watched->Tallies);
-    if (Owner.settings().Warps)
+    if (Owner.settings().Warps || IsMachineCode)
       Writer.addWarps(L.Number, O.Watched->Figures);
   } else {
     Fields.Status = Status = LaunchStatus::Inconsistent;
@@ -279,11 +282,26 @@ void Recorder::addMachineFigures(const KnownKernel &K, std::string_view Cubin,
                                      " is left out: " + Error.what());
 }
 
+/// A library can have hundreds of kernels for one reason, with names of a page.
+void Recorder::warnOfUntouchedCode(const KnownKernel &K, const std::string &Reason) {
+  constexpr size_t MostNamed = 3;
+  constexpr size_t MostCharacters = 60;
+  const size_t Before = UntouchedByReason[Reason]++;
+  std::string Name = K.Demangled.substr(K.Demangled.starts_with("void ") ? sizeof "void" : 0);
+  if (Name.size() > MostCharacters)
+    Name.replace(MostCharacters, Name.size(), "...");
+  if (Before <= MostNamed)
+    Owner.log(LogLevel::Warn, "not counted, since " + Reason + ": " +
+              (Before == MostNamed ? "more kernels, which the report lists" : Name));
+}
+
 /// Each launch is marked in the files; the terminal gets a kernel's first.
 void Recorder::warnOfMissingCounts(const Outcome &O, LaunchStatus Status) {
   const KnownKernel &K = *O.What.Kernel;
   if (!Warned.emplace(&K, Status).second)
     return;
+  if (Status == LaunchStatus::Untouched && K.isMachineCode())
+    return warnOfUntouchedCode(K, O.Reason);
   if (Status == LaunchStatus::Untouched) {
     Owner.logOnce(LogLevel::Warn,
                   "kernel " + K.Demangled +
@@ -332,16 +350,21 @@ std::string Recorder::summary() const {
   if (Owner.settings().usesCupti())
     return measuredSummary() + "; the profile is in " + Writer.folder();
   const profile::WriterTotals Totals = Writer.totals();
-  std::string Line = "counted " + counted(Totals.Rows, "launch", "launches");
-  if (Totals.Launches != Totals.Rows)
+  const uint64_t Counted = Totals.Rows + Totals.MachineLaunches;
+  std::string Line = "counted " + counted(Counted, "launch", "launches");
+  if (Totals.Launches != Counted)
     Line += " of " + std::to_string(Totals.Launches);
   if (Filtered != 0)
     Line += " (" + std::to_string(Filtered) + " not selected)";
-  Line += ", " +
+  const bool HasPtx = Totals.Rows != 0 || Counted == 0;
+  if (HasPtx)
+    Line += ", " +
           counted(Totals.Instructions, "PTX instruction", "PTX instructions");
-  if (Owner.settings().Traces)
+  if (Totals.MachineLaunches != 0)
+    Line += ", " + counted(Totals.MachineInstructions, "SASS instruction", "SASS instructions");
+  if (HasPtx && Owner.settings().Traces)
     Line += ", " + counted(Totals.Traces, "trace", "traces");
-  if (Owner.settings().Addresses)
+  if (HasPtx && Owner.settings().Addresses)
     Line += ", the addresses of " +
             counted(Addresses.requests(), "request", "requests");
   if (ThisPlatform.IsCpu)

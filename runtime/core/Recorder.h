@@ -9,6 +9,7 @@
 #include "runtime/core/TraceQueue.h"
 #include "runtime/core/Worker.h"
 
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -75,6 +76,7 @@ private:
   profile::KernelId idOf(const Launch &L);
   profile::KernelId idOfMeasured(const KnownKernel &K);
   void warnOfMissingCounts(const Outcome &O, profile::LaunchStatus Status);
+  void warnOfUntouchedCode(const KnownKernel &K, const std::string &Reason);
   [[nodiscard]] std::string measuredSummary() const;
   [[nodiscard]] std::string summary() const;
   void mentionOldRuns() const;
@@ -105,6 +107,8 @@ private:
   bool IsInBatch = false;
   std::unordered_map<const KnownKernel *, profile::KernelId> KernelIds;
   std::set<std::pair<const KnownKernel *, profile::LaunchStatus>> Warned;
+  /// How many kernels in machine code have each.
+  std::map<std::string, size_t> UntouchedByReason;
   uint64_t Filtered = 0;
   uint64_t Timings = 0;
   std::set<const KnownKernel *> MeasuredKernels;

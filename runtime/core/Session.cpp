@@ -390,6 +390,8 @@ void ProcessSession::becomeChild() {
 }
 
 void start() {
+  if (ThisPlatform.IsAttached())
+    return;
   Session &Primary = Session::get();
   if (ThisPlatform.AdoptFileAt)
     ThisPlatform.AdoptFileAt(&ThisPlatform);

@@ -45,7 +45,7 @@ inline uint64_t volume(const Extent &E) { return uint64_t{E[0]} * E[1] * E[2]; }
 
 /// A kernel that the program has used. It lives as long as the process.
 struct KnownKernel {
-  /// Both are null for a kernel that another compiler built.
+  /// Both are null for a kernel of which only the name is known.
   const profile::Listing *Listing = nullptr;
   const profile::Kernel *Info = nullptr;
   std::string_view EncodedListing;
@@ -58,6 +58,9 @@ struct KnownKernel {
   /// Whether the kernel has twins and CF_KERNELS selects it.
   bool Selected = false;
 
+  [[nodiscard]] bool isMachineCode() const {
+    return Listing && Listing->IsMachineCode;
+  }
   /// Searches the kernel and all that it can call.
   bool hasInstruction(bool (*Test)(const profile::Instruction &)) const;
 };
@@ -111,6 +114,9 @@ enum class Loss : uint8_t {
 /// Where the kernels run. Defined by the back end that is linked in.
 struct Platform {
   bool IsCpu = false;
+  /// True for the library that `counterflow run` preloads. Its copy is the
+  /// primary one, and does nothing before the process uses CUDA.
+  bool (*IsAttached)() = [] { return false; };
   /// Called once, at the very end of the process, before the files are closed.
   /// It should finish or lose the launches that are still open.
   void (*BeforeClose)() = nullptr;

@@ -159,6 +159,15 @@ constexpr auto Variables = std::to_array<Variable>({
        S.CuptiPath = Text;
        return true;
      }},
+    {"CF_LEVEL", "ptx or sass",
+     [](std::string_view Text, Settings &S) {
+       return parseChoice(Text, {"ptx", "sass"}, S.MachineLevel);
+     }},
+    {"CF_REPLACE", "the path of a text",
+     [](std::string_view Text, Settings &S) {
+       S.Replacement = Text;
+       return true;
+     }},
     {"CF_KERNELS", "a regular expression, such as 'gemm|reduce<.*>'",
      parseKernels},
     {"CF_LAUNCHES", "launch numbers from 1 and ranges, such as 3,10-20",

@@ -4,6 +4,7 @@
 #include "runtime/cupti/MachineSums.h"
 
 #include "isa/cubin/Cubin.h"
+#include "support/Bytes.h"
 #include "support/Compression.h"
 #include "support/Errors.h"
 
@@ -148,9 +149,18 @@ const KnownKernel &MachineSums::knownKernel(const FunctionKey &Key) {
            memmem(Found->second.Bytes.data(), Found->second.Bytes.size(),
                   Bytes.data(), Bytes.size());
   };
+  // Triton gives one name to many kernels, and loads each as a plain cubin.
+  std::vector<const KnownKernel *> Namesakes;
+  for (const auto &[K, Warps] : LaunchedWarps)
+    if (K->Name == Key.Kernel && K->isMachineCode())
+      Namesakes.push_back(K);
+  for (const KnownKernel *K : Namesakes)
+    if (Namesakes.size() == 1 || (Found != Images.end() &&
+         K->Listing->CodeHash == hashBytes(Found->second.Bytes)))
+      return *K;
   for (const bool IsJoined : {false, true})
     for (const auto &[K, Warps] : LaunchedWarps)
-      if (K->Name == Key.Kernel && K->Info && !K->Info->Functions.empty() &&
+      if (K->Name == Key.Kernel && K->Info && !K->isMachineCode() && !K->Info->Functions.empty() &&
           Holds(IsJoined
                     ? K->Listing->Functions[K->Info->Functions[0]].Text.Unit
                     : K->EncodedListing))

@@ -2,16 +2,21 @@
 # calls of the CUDA runtime to Wrap*.cpp, and DriverImports.cpp redirects those of
 # the driver to DriverWrappers.cpp. Both tell the Backend. The kernels come from
 # EmbeddedKernels.cpp, and UnseenLaunchers names the files that are out of reach.
+# cf_runtime_wrappers is what this front shares with that of attach/.
 
-cf_add_library(cf_runtime_link OBJECT
+cf_add_library(cf_runtime_wrappers OBJECT
   USES cf_gpu_backend
-  SOURCES DriverImports.cpp DriverWrappers.cpp EmbeddedKernels.cpp LoadedFile.cpp
-    UnseenLaunchers.cpp WrapDevice.cpp WrapGraphs.cpp WrapKernels.cpp
-    WrapLaunches.cpp WrapMemory.cpp WrapWaits.cpp)
+  SOURCES DriverLookup.cpp DriverWrappers.cpp EmbeddedKernels.cpp LoadedFile.cpp)
+cf_add_library(cf_runtime_link OBJECT
+  USES cf_runtime_wrappers
+  SOURCES DriverImports.cpp UnseenLaunchers.cpp WrapDevice.cpp WrapGraphs.cpp
+    WrapKernels.cpp WrapLaunches.cpp WrapMemory.cpp WrapWaits.cpp)
 target_include_directories(cf_runtime_link PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 # A tail call would write to words of the stack that may be no arguments
 # (AnyArguments.h).
-target_compile_options(cf_runtime_link PRIVATE -fno-optimize-sibling-calls)
+foreach(Library cf_runtime_wrappers cf_runtime_link)
+  target_compile_options(${Library} PRIVATE -fno-optimize-sibling-calls)
+endforeach()
 
 include(WrappedCalls.cmake)
 function(cf_write_lines File Before After)
@@ -22,8 +27,7 @@ cf_write_lines("${COUNTERFLOW_LIB_DIR}/wrap.rsp" --wrap= "" ${WaitingCalls} ${Ot
 cf_write_lines(WrappedCalls.def "CF_WRAPPED(" ")" ${WaitingCalls} ${OtherCalls})
 cf_write_lines(WaitingCalls.def "CF_WRAP_WAIT(" ")" ${WaitingCalls})
 
-set(Parts cf_runtime_core cf_gpu_driver cf_runtime_cupti cf_gpu_launch cf_gpu_twins
-  cf_gpu_backend cf_runtime_link)
+set(Parts ${CF_GPU_RUNTIME} cf_runtime_link)
 set(Archives cf_twin_writer ${CF_RUNTIME_ARCHIVES})
 if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_VERSION MATCHES "^${LLVM_VERSION_MAJOR}[.]")
   list(FILTER Archives INCLUDE REGEX "^cf_")

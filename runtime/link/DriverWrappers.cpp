@@ -9,7 +9,6 @@
 #include "runtime/link/Allocations.h"
 #include "runtime/link/AnyArguments.h"
 
-#include <algorithm>
 #include <array>
 
 namespace cf::runtime::gpu {
@@ -306,15 +305,6 @@ struct Shared<Through> {
   }
 };
 
-template <size_t Length> struct Symbol {
-  constexpr Symbol(const char (&Given)[Length]) {
-    std::copy_n(Given, Length, Text.data());
-  }
-  std::array<char, Length> Text{};
-};
-
-template <Symbol Name> constinit std::atomic<void *> RealOf{nullptr};
-
 template <Symbol Name, auto Through, bool OnlyLoads = false>
 constexpr DriverWrapper wrap() {
   return {Name.Text.data(),
@@ -325,142 +315,15 @@ constexpr DriverWrapper wrap() {
           &RealOf<Name>, OnlyLoads};
 }
 
-/// A call, and its variant with a suffix.
-#define CF_BOTH(Name, Suffix, Through)                                         \
-  wrap<Name, Through>(), wrap<Name Suffix, Through>()
-
 constexpr DriverWrapper All[] = {
-    wrap<"cuLaunchKernel", launch<Legacy>>(),
-    wrap<"cuLaunchKernel_ptsz", launch<PerThread>>(),
-    wrap<"cuLaunchKernelEx", launchEx<Legacy>>(),
-    wrap<"cuLaunchKernelEx_ptsz", launchEx<PerThread>>(),
-    wrap<"cuLaunchCooperativeKernel", launchCooperative<Legacy>>(),
-    wrap<"cuLaunchCooperativeKernel_ptsz", launchCooperative<PerThread>>(),
-    wrap<"cuLaunch", launchDeprecated>(),
-    wrap<"cuLaunchGrid", launchDeprecated>(),
-    wrap<"cuLaunchGridAsync", launchDeprecated>(),
-    wrap<"cuLaunchCooperativeKernelMultiDevice", launchDeprecated>(),
-    CF_BOTH("cuGetProcAddress", "_v2", getEntryPoint),
-
-    wrap<"cuFuncSetAttribute", setAttribute<0>>(),
-    wrap<"cuKernelSetAttribute", setAttribute<2>>(),
-    wrap<"cuFuncSetCacheConfig", functionCache>(),
-    wrap<"cuKernelSetCacheConfig", kernelCache>(),
-    wrap<"cuFuncGetAttribute", load<2>, true>(),
-    wrap<"cuFuncLoad", load<0>, true>(),
-    wrap<"cuFuncSetSharedMemConfig", load<0>, true>(),
-    wrap<"cuKernelGetAttribute", load<2>, true>(),
-    wrap<"cuKernelGetFunction", load<1>, true>(),
-    wrap<"cuOccupancyAvailableDynamicSMemPerBlock", load<1>, true>(),
-    wrap<"cuOccupancyMaxActiveBlocksPerMultiprocessor", load<1>, true>(),
-    wrap<"cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", load<1>,
-         true>(),
-    wrap<"cuOccupancyMaxActiveClusters", load<1>, true>(),
-    wrap<"cuOccupancyMaxPotentialBlockSize", load<2>, true>(),
-    wrap<"cuOccupancyMaxPotentialBlockSizeWithFlags", load<2>, true>(),
-    wrap<"cuOccupancyMaxPotentialClusterSize", load<1>, true>(),
-    wrap<"cuModuleGetFunction", loadByName, true>(),
-    wrap<"cuModuleGetFunctionCount", count<CUmodule>>(),
-    wrap<"cuModuleEnumerateFunctions", list<CUfunction, CUmodule>>(),
-    wrap<"cuLibraryGetKernelCount", count<CUlibrary>>(),
-    wrap<"cuLibraryEnumerateKernels", list<CUkernel, CUlibrary>>(),
-
-    wrap<"cuMemAlloc_v2", allocate>(),
-    CF_BOTH("cuMemAllocAsync", "_ptsz", allocate),
-    CF_BOTH("cuMemAllocFromPoolAsync", "_ptsz", allocate),
-    wrap<"cuMemCreate", allocate>(),
-    wrap<"cuMemAllocPitch_v2", allocatePitched>(),
-    wrap<"cuArrayCreate_v2", createArray>(),
-    wrap<"cuArray3DCreate_v2", createArray3D>(),
-    wrap<"cuMipmappedArrayCreate", createArray3D>(),
-    wrap<"cuMemGetInfo_v2", measureMemory>(),
-
-    wrap<"cuCtxSetLimit", setLimit>(),
-    wrap<"cuCtxGetLimit", getLimit>(),
-    CF_BOTH("cuCtxDestroy", "_v2", destroyContext),
-    CF_BOTH("cuDevicePrimaryCtxReset", "_v2", reset),
-    CF_BOTH("cuDevicePrimaryCtxRelease", "_v2", release),
-    wrap<"cuModuleUnload", unload>(),
-    wrap<"cuLibraryUnload", unload>(),
-    wrap<"cuProfilerStart", profile<true>>(),
-    wrap<"cuProfilerStop", profile<false>>(),
-
-    CF_BOTH("cuGraphInstantiate", "_v2", instantiateWithLog),
-    wrap<"cuGraphInstantiateWithFlags", instantiate>(),
-    CF_BOTH("cuGraphInstantiateWithParams", "_ptsz", instantiateWithParams),
-    wrap<"cuGraphLaunch", launchGraph<Legacy>>(),
-    wrap<"cuGraphLaunch_ptsz", launchGraph<PerThread>>(),
-    CF_BOTH("cuGraphExecUpdate", "_v2", update),
-    wrap<"cuGraphExecChildGraphNodeSetParams", updateChild>(),
-    wrap<"cuGraphExecKernelNodeSetParams",
-         updateKernel<CUDA_KERNEL_NODE_PARAMS_v1>>(),
-    wrap<"cuGraphExecKernelNodeSetParams_v2",
-         updateKernel<CUDA_KERNEL_NODE_PARAMS>>(),
-    wrap<"cuGraphExecHostNodeSetParams", updateHost<CUDA_HOST_NODE_PARAMS>>(),
-    wrap<"cuGraphExecNodeSetParams", updateNode>(),
-    wrap<"cuGraphNodeSetEnabled", enable>(),
-    wrap<"cuGraphNodeSetParams", setNode>(),
-    wrap<"cuGraphDestroyNode", destroyNode>(),
-    wrap<"cuGraphDestroy", destroyGraph>(),
-    wrap<"cuGraphExecDestroy", destroyExecutable>(),
-
-    // As in WrapWaits.cpp.
-    wrap<"cuLaunchHostFunc", hostCall<Legacy>>(),
-    wrap<"cuLaunchHostFunc_ptsz", hostCall<PerThread>>(),
-    CF_BOTH("cuStreamAddCallback", "_ptsz", callback),
-    CF_BOTH("cuStreamDestroy", "_v2", pass),
-    wrap<"cuGreenCtxDestroy", pass>(),
-    CF_BOTH("cuEventRecord", "_ptsz", pass),
-    CF_BOTH("cuEventRecordWithFlags", "_ptsz", pass),
-    CF_BOTH("cuStreamWaitEvent", "_ptsz", pass),
-    CF_BOTH("cuStreamWaitValue32_v2", "_ptsz", pass),
-    CF_BOTH("cuStreamWaitValue64_v2", "_ptsz", pass),
-    CF_BOTH("cuStreamBatchMemOp_v2", "_ptsz", pass),
-    CF_BOTH("cuStreamBeginCapture_v2", "_ptsz", capture),
-    CF_BOTH("cuStreamBeginCaptureToGraph", "_ptsz", capture),
-    wrap<"cuCtxSynchronize", waitForDevice>(),
-    wrap<"cuCtxSynchronize_v2", wait>(),
-    CF_BOTH("cuStreamSynchronize", "_ptsz", wait),
-    CF_BOTH("cuStreamQuery", "_ptsz", wait),
-    wrap<"cuEventSynchronize", wait>(),
-    wrap<"cuEventQuery", wait>(),
-    CF_BOTH("cuEventElapsedTime", "_v2", wait),
-    wrap<"cuMemFree_v2", wait>(),
-    wrap<"cuMemFreeHost", wait>(),
-    wrap<"cuMemHostUnregister", wait>(),
-    wrap<"cuArrayDestroy", wait>(),
-    wrap<"cuMipmappedArrayDestroy", wait>(),
-    wrap<"cuIpcCloseMemHandle", wait>(),
-    CF_BOTH("cuMemcpy", "_ptds", wait),
-    CF_BOTH("cuMemcpyPeer", "_ptds", wait),
-    CF_BOTH("cuMemcpy3DPeer", "_ptds", wait),
-    CF_BOTH("cuMemcpy2D_v2", "_ptds", wait),
-    CF_BOTH("cuMemcpy2DUnaligned_v2", "_ptds", wait),
-    CF_BOTH("cuMemcpy3D_v2", "_ptds", wait),
-    CF_BOTH("cuMemcpyAtoH_v2", "_ptds", wait),
-    CF_BOTH("cuMemcpyDtoH_v2", "_ptds", wait),
-    CF_BOTH("cuMemcpyHtoA_v2", "_ptds", wait),
-    CF_BOTH("cuMemcpyHtoD_v2", "_ptds", wait),
-    CF_BOTH("cuMemsetD8_v2", "_ptds", wait),
-    CF_BOTH("cuMemsetD16_v2", "_ptds", wait),
-    CF_BOTH("cuMemsetD32_v2", "_ptds", wait),
-    CF_BOTH("cuMemsetD2D8_v2", "_ptds", wait),
-    CF_BOTH("cuMemsetD2D16_v2", "_ptds", wait),
-    CF_BOTH("cuMemsetD2D32_v2", "_ptds", wait),
-    CF_BOTH("cuMemcpyAsync", "_ptsz", wait),
-    CF_BOTH("cuMemcpyBatchAsync", "_ptsz", wait),
-    CF_BOTH("cuMemcpy3DBatchAsync", "_ptsz", wait),
-    CF_BOTH("cuMemcpy2DAsync_v2", "_ptsz", wait),
-    CF_BOTH("cuMemcpy3DAsync_v2", "_ptsz", wait),
-    CF_BOTH("cuMemcpyAtoHAsync_v2", "_ptsz", wait),
-    CF_BOTH("cuMemcpyDtoHAsync_v2", "_ptsz", wait),
-    CF_BOTH("cuMemcpyBatchAsync_v2", "_ptsz", wait),
-    CF_BOTH("cuMemcpy3DBatchAsync_v2", "_ptsz", wait),
+#define CF_CALL(...) wrap<__VA_ARGS__>(),
+#define CF_LOADING_CALL(...) wrap<__VA_ARGS__, true>(),
+#include "runtime/link/DriverCalls.def"
 };
 
 } // namespace route
 } // namespace
 
-std::span<const DriverWrapper> driverWrappers() { return route::All; }
+std::span<const DriverWrapper> backendWrappers() { return route::All; }
 
 } // namespace cf::runtime::gpu

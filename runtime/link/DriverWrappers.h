@@ -1,10 +1,12 @@
 // The wrappers of the driver API. The linker's --wrap would not do for these:
 // programs that load the driver by themselves give its names to variables of
 // their own. So a wrapper takes the place of an address, wherever the program
-// gets that from (DriverImports.cpp).
+// gets that from (DriverLookup.h).
 
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <span>
 #include <string_view>
@@ -24,6 +26,20 @@ struct DriverWrapper {
   bool OnlyLoads;
 };
 
+/// A call's name, as a template's argument.
+template <size_t Length> struct Symbol {
+  constexpr Symbol(const char (&Given)[Length]) {
+    std::copy_n(Given, Length, Text.data());
+  }
+  std::array<char, Length> Text{};
+};
+
+template <Symbol Name> constinit std::atomic<void *> RealOf{nullptr};
+
+/// Those of DriverCalls.def.
+std::span<const DriverWrapper> backendWrappers();
+/// All that are handed out, which each front defines. Of two with one name, the
+/// first counts.
 std::span<const DriverWrapper> driverWrappers();
 
 } // namespace cf::runtime::gpu

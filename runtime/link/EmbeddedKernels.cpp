@@ -1,10 +1,11 @@
-// The kernels that the plugin has compiled. A function leads to its module,
+// A function leads to its module,
 // which holds its listing, twins and collector under the names of abi/Abi.h.
+
+#include "runtime/link/EmbeddedKernels.h"
 
 #include "profile/format/ListingCodec.h"
 #include "profile/model/Linking.h"
 #include "rewrite/ptx/TwinWriter.h"
-#include "runtime/gpu/backend/Front.h"
 #include "runtime/gpu/driver/KernelLists.h"
 #include "support/Errors.h"
 
@@ -261,7 +262,7 @@ KernelIdentity EmbeddedKernels::identify(CUfunction Function,
 
 } // namespace
 
-std::unique_ptr<KernelSource> front::makeKernelSource(const Context &Ctx) {
+std::unique_ptr<KernelSource> makeEmbeddedKernels(const Context &Ctx) {
   return std::make_unique<EmbeddedKernels>(Ctx);
 }
 

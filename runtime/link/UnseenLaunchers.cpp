@@ -4,68 +4,22 @@
 #include "runtime/link/UnseenLaunchers.h"
 
 #include "runtime/gpu/backend/Front.h"
+#include "runtime/link/NvidiaFiles.h"
 #include "support/Strings.h"
 
 #include <algorithm>
-#include <array>
 
 namespace cf::runtime::gpu {
 namespace {
 
-/// NVIDIA's libraries launch nothing until they are called, and their files and
-/// functions are known by their names.
-struct NvidiaLibrary {
-  std::string_view Prefix;
-  std::string_view Name;
-};
-
-constexpr auto NvidiaLibraries = std::to_array<NvidiaLibrary>({
-    {"cublas", "cuBLAS"},
-    {"cudnn", "cuDNN"},
-    {"cufft", "cuFFT"},
-    {"curand", "cuRAND"},
-    {"cusolver", "cuSOLVER"},
-    {"cusparse", "cuSPARSE"},
-    {"cutensor", "cuTENSOR"},
-    {"nccl", "NCCL"},
-    {"npp", "NPP"},
-});
-
-using Prefixes = std::initializer_list<std::string_view>;
-
-bool startsWithAny(std::string_view Text, Prefixes Any) {
-  return std::ranges::any_of(
-      Any, [Text](std::string_view One) { return Text.starts_with(One); });
-}
-
-/// CUDA itself, its compilers and its tools launch only what others ask for.
-bool isPartOfCuda(const LoadedFile &File) {
-  return startsWithAny(File.name(),
-                       {"libcuda.so", "libcudart.", "libcudart-", "libnvidia-",
-                        "libcudadebugger", "libcupti", "libnvperf", "libnvrtc",
-                        "libnvJitLink", "libnvvm", "libcuda-injection",
-                        "libToolsInjection", "libsanitizer-"});
-}
-
-const NvidiaLibrary *nvidiaLibraryIn(const LoadedFile &File) {
-  if (File.name().starts_with("lib"))
-    for (const NvidiaLibrary &Library : NvidiaLibraries)
-      if (File.name().substr(3).starts_with(Library.Prefix))
-        return &Library;
-  return nullptr;
-}
-
 bool isLaunchCall(std::string_view Name) {
-  return Name == "cuLaunch" ||
-         startsWithAny(Name, {"cudaLaunchKernel", "__cudaLaunchKernel",
-                              "cudaLaunchCooperative", "cudaGraphLaunch",
-                              "cuLaunchKernel", "cuLaunchCooperative",
-                              "cuLaunchGrid", "cuGraphLaunch"});
+  return isAmong(Name, "cuLaunch cudaLaunchKernel* __cudaLaunchKernel* "
+ "cudaLaunchCooperative* cudaGraphLaunch* cuLaunchKernel* "
+ "cuLaunchCooperative* cuLaunchGrid* cuGraphLaunch*");
 }
 
 bool isLookupCall(std::string_view Name) {
-  return startsWithAny(
-      Name, {"dlsym", "dlvsym", "cuGetProcAddress", "cudaGetDriverEntryPoint"});
+  return isAmong(Name, "dlsym* dlvsym* cuGetProcAddress* cudaGetDriverEntryPoint*");
 }
 
 /// A static CUDA runtime looks the driver's calls up, and so holds their names.
@@ -83,7 +37,7 @@ bool mayCallCuda(const LoadedFile &File) {
   bool Imports = false;
   bool LooksUp = false;
   File.forEachImport([&](const LoadedFile::Import &I) {
-    Imports |= startsWithAny(I.Name, {"cuda", "cuMem"});
+    Imports |= isAmong(I.Name, "cuda* cuMem*");
     LooksUp |= isLookupCall(I.Name);
   });
   return Imports || (LooksUp && File.hasText("cuMemAlloc"));

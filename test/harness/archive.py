@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .builder import ROOT, Program, Toolchain
+from .builder import ATTACHED_LIBRARY, ROOT, Program, Toolchain
 
 MANIFEST = "manifest.json"
 PROGRAMS = "programs"
@@ -72,6 +72,7 @@ def _command_files(build: Path) -> Iterator[tuple[str, Path]]:
     command = build / "bin" / "counterflow"
     if command.exists():
         yield "bin/counterflow", command
+        yield ATTACHED_LIBRARY, build / ATTACHED_LIBRARY
         linked = subprocess.run(["ldd", command], capture_output=True, text=True, check=False)
         for name, path in re.findall(r"(\S+) => (/\S+)", linked.stdout):
             if not SYSTEM_LIBRARY.match(name):

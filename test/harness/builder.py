@@ -19,6 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = Path(__file__).resolve().parent / "include"
+ATTACHED_LIBRARY = "lib/counterflow/libcounterflow_attach.so"
 
 
 class Program:
@@ -135,6 +136,7 @@ class Toolchain:
             files.add(Path(command[0]))
             if any(word.endswith(".cu") for word in command):
                 files.update(library.glob("*.so"), library.glob("*.bc"), INCLUDE.glob("*"))
+                files.discard(self.build / ATTACHED_LIBRARY)
                 files.update(library.glob("include/**/*"))
             if "-c" not in command and "-S" not in command:
                 files.update(library.glob("*.a"), library.glob("*.rsp"))

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <set>
+
 namespace cf::sass {
 namespace {
 
@@ -84,6 +86,27 @@ FlowGraph::FlowGraph(const Function &F) {
     if (isLocalReturn(F.Lines[Blocks[Index].End - 1].Text))
       std::ranges::copy(ReturnSites[RoutineOf(Index)],
                         std::back_inserter(Blocks[Index].Successors));
+}
+
+std::vector<std::optional<unsigned>> leastAtBlocks(const Function &F,
+                                                   const FlowGraph &Graph,
+                                                   unsigned AtEntry,
+                                                   unsigned (*Change)(const Line &, unsigned)) {
+  std::vector<std::optional<unsigned>> Least(Graph.Blocks.size());
+  Least[0] = AtEntry;
+  for (std::set<uint32_t> Open = {0}; !Open.empty();) {
+    const uint32_t Current = Open.extract(Open.begin()).value();
+    const FlowGraph::Block &B = Graph.Blocks[Current];
+    unsigned Value = *Least[Current];
+    for (uint32_t Index = B.First; Index < B.End; ++Index)
+      Value = Change(F.Lines[Index], Value);
+    for (const uint32_t Next : B.Successors)
+      if (!Least[Next] || Value < *Least[Next]) {
+        Least[Next] = Value;
+        Open.insert(Next);
+      }
+  }
+  return Least;
 }
 
 } // namespace cf::sass

@@ -36,4 +36,10 @@ struct FlowGraph {
   explicit FlowGraph(const Function &F);
 };
 
+/// For each block, the least value that any path from the entry brings to it,
+/// or nothing if there is no path. Change gives the value behind a line.
+std::vector<std::optional<unsigned>>
+leastAtBlocks(const Function &F, const FlowGraph &Graph, unsigned AtEntry,
+              unsigned (*Change)(const Line &, unsigned));
+
 } // namespace cf::sass

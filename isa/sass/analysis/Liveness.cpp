@@ -1,6 +1,7 @@
 #include "isa/sass/analysis/Liveness.h"
 
 #include <set>
+#include <utility>
 
 namespace cf::sass {
 
@@ -61,6 +62,25 @@ unsigned registersUsed(const Function &F) {
   for (const Line &L : F.Lines)
     End = std::max(End, registersUsed(L.Text));
   return End;
+}
+
+std::vector<std::optional<unsigned>> registersAtLines(const Function &F,
+                                                      unsigned AtLaunch) {
+  const auto Change = [](const Line &L, unsigned Count) -> unsigned {
+    return L.Text.is("USETMAXREG") && L.Text.Operands.back().isNumber()
+               ? L.Text.Operands.back().Atoms[0].Value
+               : Count;
+  };
+  const FlowGraph Graph(F);
+  const auto Least = leastAtBlocks(F, Graph, AtLaunch, Change);
+  std::vector<std::optional<unsigned>> Counts(F.Lines.size());
+  for (uint32_t Current = 0; Current < Graph.Blocks.size(); ++Current) {
+    std::optional<unsigned> Count = Least[Current];
+    for (uint32_t Index = Graph.Blocks[Current].First;
+         Count && Index < Graph.Blocks[Current].End; ++Index)
+      Counts[Index] = std::exchange(Count, Change(F.Lines[Index], *Count));
+  }
+  return Counts;
 }
 
 } // namespace cf::sass

@@ -18,4 +18,8 @@ inline constexpr unsigned ReservedRegisters = 2;
 unsigned registersUsed(const Instruction &I);
 unsigned registersUsed(const Function &F);
 
+/// For each line, the least registers that setmaxnreg leaves a warp there, or
+/// nothing if no path leads to it.
+std::vector<std::optional<unsigned>> registersAtLines(const Function &F, unsigned AtLaunch);
+
 } // namespace cf::sass

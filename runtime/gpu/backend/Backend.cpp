@@ -11,7 +11,6 @@
 #include "runtime/gpu/backend/HostCalls.h"
 #include "runtime/gpu/driver/Arguments.h"
 #include "runtime/gpu/launch/KernelHandles.h"
-#include "runtime/gpu/twins/TwinChoice.h"
 
 #include <algorithm>
 #include <utility>
@@ -197,7 +196,7 @@ private:
   void settle();
 
   Session &Owner = localSession();
-  Contexts Known{Owner, {front::makeKernelSource, makeInstrumenter}};
+  Contexts Known{Owner, front::partsOfContext()};
   KernelHandles Handles{Owner, Known};
   Relay Row{front::seesAllCalls};
   HostNodeCalls HostNodes;
@@ -340,6 +339,13 @@ void GpuBackend::launch(KernelHandle Kernel, const CUlaunchConfig &Config,
                         KernelArguments Arguments, RealCall &Real) {
   if (Owner.hasGivenUp())
     return;
+  // Only the driver's handle tells the kernel behind another compiler's stub.
+  if (front::isAttached() && Kernel.FunctionOf &&
+      !Handles.resolve(Kernel, false).Kernel) {
+    IsServing = false;
+    Real();
+    return;
+  }
   Row.noteLaunch(Config.hStream);
   launchCounted(Kernel, Config, Arguments, Real);
   afterLaunch(Real);
@@ -543,6 +549,7 @@ void *localBackend() {
 
 constinit const Platform ThisPlatform{
     .IsCpu = false,
+    .IsAttached = gpu::front::isAttached,
     .BeforeClose =
         [] {
           if (gpu::GpuBackend *B = gpu::Local.load())

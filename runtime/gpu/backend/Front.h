@@ -7,7 +7,10 @@
 
 namespace cf::runtime::gpu::front {
 
-std::unique_ptr<KernelSource> makeKernelSource(const Context &Ctx);
+/// Whether it is preloaded into any program, and so gets every call that reaches
+/// the driver.
+bool isAttached();
+ContextParts partsOfContext();
 
 /// As Backend::adoptFileAt.
 void adoptFileAt(const void *Address);

@@ -51,6 +51,8 @@ public:
   [[nodiscard]] bool isSelected() const { return Selected; }
   /// Whether no kernel can be running beside the launch.
   [[nodiscard]] bool isAlone() const { return Row && Row->isAlone(Stream); }
+  /// Null for a node of a graph.
+  [[nodiscard]] CUstream stream() const { return From == Origin::Graph ? nullptr : Stream; }
   [[nodiscard]] const Launch &record() const { return Record; }
 
   const LaunchShape Shape;

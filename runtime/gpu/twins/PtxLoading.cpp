@@ -18,7 +18,8 @@ CUresult load(CUmodule &Module, const char *Image, JitOptions Options) {
                                      Options.Values.data());
 }
 
-CUresult assemble(std::string &Cubin, std::string Ptx, JitOptions Linking) {
+CUresult assemble(std::string &Cubin, std::string Code, JitOptions Linking,
+ CUjitInputType Kind = CU_JIT_INPUT_PTX) {
   CUlinkState Link = nullptr;
   CUresult Status = driver().cuLinkCreate(
       Linking.Names.size(), Linking.Names.data(), Linking.Values.data(), &Link);
@@ -26,8 +27,8 @@ CUresult assemble(std::string &Cubin, std::string Ptx, JitOptions Linking) {
     return Status;
   void *Image = nullptr;
   size_t Size = 0;
-  Status = driver().cuLinkAddData(Link, CU_JIT_INPUT_PTX, Ptx.data(),
-                                  Ptx.size() + 1, "twin", 0, nullptr, nullptr);
+  Status = driver().cuLinkAddData(Link, Kind, Code.data(),
+                                  Code.size() + 1, "twin", 0, nullptr, nullptr);
   if (Status == CUDA_SUCCESS)
     Status = driver().cuLinkComplete(Link, &Image, &Size);
   if (Status == CUDA_SUCCESS)
@@ -51,6 +52,13 @@ CUresult loadWithoutYields(CUmodule &Module, const rewrite::TwinText &Text,
 }
 
 } // namespace
+
+CUresult compileImage(std::string &Cubin, std::string Code, bool IsPtx) {
+  return driver().cuLinkCreate
+             ? assemble(Cubin, std::move(Code), {},
+                        IsPtx ? CU_JIT_INPUT_PTX : CU_JIT_INPUT_FATBINARY)
+             : CUDA_ERROR_NOT_SUPPORTED;
+}
 
 CUmodule loadTwin(const rewrite::TwinText &Text, bool BypassesL1) {
   if (!driver().cuModuleLoadDataEx || (Text.MayYield && !driver().cuLinkCreate))

@@ -11,4 +11,7 @@ namespace cf::runtime::gpu {
 /// machine code. Throws rewrite::NoTwin.
 CUmodule loadTwin(const rewrite::TwinText &Text, bool BypassesL1);
 
+/// The cubin that the driver makes of PTX, or of a fat binary with PTX.
+CUresult compileImage(std::string &Cubin, std::string Code, bool IsPtx);
+
 } // namespace cf::runtime::gpu

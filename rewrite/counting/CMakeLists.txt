@@ -1,0 +1,22 @@
+# Makes a twin from a kernel's finished machine code, for programs that clang_cf++
+# did not build. Rewriter.cpp has the steps.
+#
+# KernelCode cuts the kernel and its callees into blocks, and MachineListing lists
+# them for the reports. A HookPlan says what is counted where, and Homes which
+# counters live in uniform registers. Weaving puts the hooks between the kernel's
+# lines: Counting writes those for blocks and the flush, and Requests those for
+# memory, in registers that Scratch finds. TwinCubin makes a module of the result.
+
+cf_add_library(cf_rewrite_counting
+  USES cf_rewrite_cubin cf_rewrite_plan
+  SOURCES
+    Counting.cpp
+    Homes.cpp
+    HookPlan.cpp
+    KernelCode.cpp
+    MachineListing.cpp
+    Requests.cpp
+    Rewriter.cpp
+    Scratch.cpp
+    TwinCubin.cpp
+    Weaving.cpp)

@@ -1,0 +1,118 @@
+#include "rewrite/counting/Rewriter.h"
+
+#include "isa/cubin/Excerpt.h"
+#include "profile/format/ListingCodec.h"
+#include "rewrite/counting/MachineListing.h"
+#include "rewrite/counting/TwinCubin.h"
+#include "rewrite/counting/Weaving.h"
+#include "rewrite/cubin/Insertion.h"
+#include "support/Strings.h"
+
+namespace cf::rewrite {
+namespace {
+
+using cubin::CubinEditor;
+
+const CubinEditor::Function &kernelIn(const CubinEditor &File,
+                                      const std::string &Name) {
+  for (const CubinEditor::Function &F : File.functions())
+    if (F.IsKernel && F.Name == Name)
+      return F;
+  throw Refusal("its cubin lacks it");
+}
+
+/// Even a warning means that the hooks do not fit the code as we understand it.
+void refuseOnProblem(const Messages &Problems) {
+  for (const Messages::Message &M : Problems.All)
+    if (M.Is != Messages::Note)
+      throw Refusal("its rewritten code failed a check: " + M.Text);
+}
+
+/// Completes the listing too.
+MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
+                     const KernelCode &Code, Watch Wanted,
+                     profile::Listing &Unit, sass::Assembler &Tool) {
+  const CubinEditor::Function &Kernel = Code.Sections.front().Of;
+  const std::optional<uint32_t> Registers = File.registers(Kernel);
+  if (!Registers)
+    throw Refusal("its cubin does not give its registers");
+  MachineTwin Twin;
+  const HookPlan Plan(Code, Wanted, Unit, Twin);
+  const Homes Where(Code, Plan, Twin);
+  std::vector<EditedFunction> Woven;
+  Woven.reserve(Code.Sections.size());
+  for (uint32_t Section = 0; Section < Code.Sections.size(); ++Section)
+    Woven.push_back(weaveHooks(Code, Section, Plan, Where, *Registers,
+                               placeOfParameter(File, Kernel)));
+  Messages Problems;
+  assemble(File, Woven, Tool, Problems);
+  refuseOnProblem(Problems);
+  const Inserted Result = insert(Excerpt, Woven, Problems);
+  refuseOnProblem(Problems);
+  makeTwinCubin(Result.Bytes.empty() ? Excerpt : Result.Bytes, Code, Twin);
+  return Twin;
+}
+
+MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
+                    const CubinEditor::Function &Kernel, Watch Wanted,
+                    profile::Listing &Unit, sass::Assembler &Tool, const Locator &Locate) {
+  if (Whole.Elf.Header.e_type != llvm::ELF::ET_EXEC)
+    throw Refusal("its cubin is not linked");
+  const auto Reached = cubin::functionsNamedFrom(Whole, Kernel);
+  for (const CubinEditor::Function &F : Reached)
+    if (isOfDeviceRuntime(F.Name))
+      throw Refusal("it uses NVIDIA's device runtime, which is closed");
+  const std::string Excerpt = cubin::excerptOf(Whole, Reached);
+  const CubinEditor File(Excerpt);
+  const KernelCode Code(
+      File,
+      extract(File, cubin::functionsNamedFrom(File, kernelIn(File, Kernel.Name)),
+              Tool, Editable::Offsets));
+  checkAddressTable(Whole, Code);
+  Unit = listMachineCode(Code, Cubin);
+  if (Locate)
+    Locate(Unit);
+  Unit.Kernels.front().ParameterCount = Whole.parameters(Kernel).size();
+
+  std::string WhyUnwatched;
+  for (;; Wanted = Watch::Nothing)
+    try {
+      profile::Listing Planned = Unit;
+      MachineTwin Twin = makeTwin(Excerpt, File, Code, Wanted, Planned, Tool);
+      Twin.WhyUnwatched = std::move(WhyUnwatched);
+      Unit = std::move(Planned);
+      return Twin;
+    } catch (const Refusal &Why) {
+      if (Wanted == Watch::Nothing)
+        throw;
+      WhyUnwatched = Why.what();
+    }
+}
+
+} // namespace
+
+bool isOfDeviceRuntime(std::string_view Symbol) {
+  return isAmong(Symbol, "__cudaCDP* __cudaDeviceSynchronize* _Z24cnprt*") ||
+         Symbol.find("_cuda_device_runtime_cu_") != std::string_view::npos;
+}
+
+MachineTwin rewriteKernel(const std::string &Cubin, const std::string &Kernel,
+                          Watch Wanted, sass::Assembler &Tool, const Locator &Locate) {
+  profile::Listing Unit = profile::refusedListing(Kernel, {});
+  MachineTwin Twin;
+  try {
+    const CubinEditor Whole(Cubin);
+    const CubinEditor::Function &Found = kernelIn(Whole, Kernel);
+    Twin = rewrite(Cubin, Whole, Found, Wanted, Unit, Tool, Locate);
+  } catch (const Refusal &Why) {
+    Unit.Kernels.front().Refusal = Why.what();
+  } catch (const FormatError &Why) {
+    Unit.Kernels.front().Refusal = Why.what();
+  }
+  Unit.IsMachineCode = true;
+  Unit.Target = "sm_" + std::to_string(Tool.architecture());
+  Twin.Listing = profile::encodeListing(Unit);
+  return Twin;
+}
+
+} // namespace cf::rewrite

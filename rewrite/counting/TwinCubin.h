@@ -1,0 +1,25 @@
+// Makes a module of its own for a twin. Its kernel takes one more parameter, and
+// uses the variables of the program's module in place of copies.
+
+#pragma once
+
+#include "rewrite/counting/KernelCode.h"
+#include "rewrite/plan/MachineTwin.h"
+
+namespace cf::rewrite {
+
+/// Where in the constant bank 0 the twin's own parameter will lie. Throws
+/// Refusal.
+uint32_t placeOfParameter(const cubin::CubinEditor &File,
+                          const cubin::CubinEditor::Function &Kernel);
+
+/// Whole is the program's cubin. Throws Refusal if the code may load the address
+/// of a function from it, which would be another in the twin's module.
+void checkAddressTable(const cubin::CubinEditor &Whole, const KernelCode &Code);
+
+/// Cubin is the excerpt with the woven code. Sets the twin's cubin, addresses
+/// and constants. Throws Refusal.
+void makeTwinCubin(const std::string &Cubin, const KernelCode &Code,
+                   MachineTwin &Twin);
+
+} // namespace cf::rewrite

@@ -1,0 +1,263 @@
+// A hook in uniform registers has three steps, and each must wait for the one
+// before. So they are spread over the block, with the kernel's own instructions
+// in between.
+//
+// A warp flushes when all of its active lanes exit. If only some do, the
+// registers stay with the others. The test is a branch that cannot split, so
+// the lanes stay together as they do in the kernel.
+
+#include "rewrite/counting/Weaving.h"
+
+#include "rewrite/counting/Counting.h"
+
+#include <deque>
+
+namespace cf::rewrite {
+namespace {
+
+/// The scheduler leaves this between uniform instructions that depend.
+constexpr uint64_t StepCycles = 15;
+constexpr std::string_view FlushLabel = ".L_cf_flush";
+
+class Weaver {
+public:
+  Weaver(const KernelCode &Code, uint32_t Section, const Homes &Where,
+         unsigned AtLaunch, uint32_t Parameter)
+      : Result{Code.Sections[Section], {}}, Old(Result.Old.Code.Lines),
+        Where(Where), Finder(Code, Section, AtLaunch),
+        Out(Where, Code.Architecture, Parameter), IsKernel(Section == 0),
+        Before(Old.size()), EndsBlock(Old.size()) {
+    Result.Code.Name = Result.Old.Code.Name;
+    for (const Routine &R : Code.Routines)
+      for (const CodeBlock &B : R.Blocks)
+        if (R.Section == Section)
+          EndsBlock[B.End - 1] = true;
+  }
+
+  /// The counters of a hook may have different homes.
+  void place(const Hook &H) {
+    if (H.Is == Hook::Leave) {
+      Leaves.emplace(H.Last, H);
+      return;
+    }
+    Hook InMemory = H;
+    Hook InRegisters = H;
+    for (const auto Counter : {&Hook::Lanes, &Hook::Issues})
+      if (const std::optional<uint32_t> Index = H.*Counter)
+        ((Where.Of[*Index].Register ? InMemory : InRegisters).*Counter).reset();
+    if (InRegisters.Lanes || InRegisters.Issues)
+      Before[lineFor(H)].Uniform.push_back(InRegisters);
+    if (H.Is == Hook::Count && !InMemory.Lanes && !InMemory.Issues)
+      return;
+    const sass::Instruction &I = Old[H.Last].Text;
+    const Scratch S = Finder.find(
+        H, Out.toAdd(H.Is == Hook::Measure ? ToMeasure
+                     : H.Is == Hook::Split ? ScratchFinder::Need{.Singles = 1}
+                                           : ScratchFinder::Need{}));
+    if (H.Is == Hook::Measure)
+      measure(Out, H, I, S);
+    else if (H.Is == Hook::Split)
+      Out.countSplit(H, I, S);
+    else
+      Out.count(InMemory, S);
+    std::ranges::move(Out.take(), std::back_inserter(Before[S.Line].Lines));
+  }
+
+  EditedFunction weave() {
+    if (IsKernel) {
+      Out.begin();
+      append(Out.take());
+    }
+    // The branch to itself that ptxas puts last, and its padding, stay last.
+    size_t End = Old.size();
+    while (End > 1 && !EndsBlock[End - 1])
+      --End;
+    for (uint32_t Index = 0; Index < Old.size(); ++Index) {
+      if (Index == End)
+        writeEnds();
+      const size_t First = Result.Code.Lines.size();
+      writeBefore(Index);
+      sass::Line Kept = Old[Index];
+      std::vector<std::string> Labels = std::exchange(Kept.Labels, {});
+      Cycle += Kept.Field->Stall;
+      Result.Code.Lines.push_back(std::move(Kept));
+      Result.Origins.emplace_back(Index);
+      Result.Code.Lines[First].Labels = std::move(Labels);
+    }
+    if (End == Old.size())
+      writeEnds();
+    return std::move(Result);
+  }
+
+private:
+  struct Planned {
+    std::vector<Hook> Uniform;
+    std::vector<sass::Line> Lines;
+  };
+
+  /// A hook whose vote is in a temporary register.
+  struct Started {
+    uint32_t Counter;
+    unsigned Register;
+    bool IsCounted;
+    uint64_t Due;
+  };
+
+  /// A block's own hook comes early, to have time for its steps. Any other must
+  /// wait for its predicates, as the line that it is about does.
+  [[nodiscard]] uint32_t lineFor(const Hook &H) const {
+    for (uint32_t Step = 0; Step <= H.Last - H.First; ++Step)
+      if (const uint32_t Line =
+              H.Of.Predicates.empty() ? H.First + Step : H.Last - Step;
+          Finder.canPrecede(Line))
+        return Line;
+    throw Refusal("it has no place for a hook before its " +
+                  Old[H.Last].Text.Opcode);
+  }
+
+  void append(std::vector<sass::Line> Lines) {
+    std::vector<sass::Line> &All = Result.Code.Lines;
+    // The cache of operands is only for the very next instruction.
+    if (!Lines.empty() && !All.empty() && All.back().Text.hasReuse()) {
+      for (sass::Operand &O : All.back().Text.Operands)
+        O.Flags &= ~(1 << sass::Operand::Reuse);
+      if (All.back().Raw)
+        All.back().Raw->setField(sass::Control::FirstReuseBit,
+                                 sass::Control::ReuseBits, 0);
+    }
+    Cycle += Lines.size();
+    std::ranges::move(Lines, std::back_inserter(All));
+    Result.Origins.resize(All.size());
+  }
+
+  void stepOldest() {
+    Started S = Waiting.front();
+    Waiting.pop_front();
+    Cycle = std::max(Cycle, S.Due);
+    if (S.IsCounted) {
+      Out.addUniformly(S.Counter, S.Register);
+      return;
+    }
+    Out.countUniformly(S.Register);
+    Waiting.push_back({S.Counter, S.Register, true, Cycle + StepCycles});
+  }
+
+  void start(const Hook &H) {
+    if (H.Lanes) {
+      const size_t Needed = H.Of.Predicates.size() > 1 ? 2 : 1;
+      while (Waiting.size() + Needed > Where.Temporaries.size())
+        stepOldest();
+      std::vector<unsigned> Free = Where.Temporaries;
+      for (const Started &S : Waiting)
+        std::erase(Free, S.Register);
+      Out.voteUniformly(H.Of, Free.front(), Free.back());
+      Waiting.push_back({*H.Lanes, Free.front(), false, Cycle + StepCycles});
+    }
+    if (H.Issues)
+      Out.addOneUniformly(*H.Issues);
+  }
+
+  void writeBefore(uint32_t Index) {
+    std::ranges::for_each(Before[Index].Uniform,
+                          [this](const Hook &H) { start(H); });
+    append(Out.take());
+    append(std::move(Before[Index].Lines));
+    const bool IsGoodPlace = Index != 0 && Finder.canPrecede(Index) &&
+                             !Old[Index - 1].Text.hasReuse();
+    uint32_t Next = Index;
+    while (!EndsBlock[Next] && Next + 1 < Old.size() &&
+           !Finder.canPrecede(Next + 1))
+      ++Next;
+    // Lanes can take turns at the end of a block, or while they wait for others.
+    const bool IsLastPlace =
+        EndsBlock[Next] || Old[Index].Text.is("BAR UCGABAR*");
+    while (!Waiting.empty() &&
+           (IsLastPlace || (IsGoodPlace && Waiting.front().Due <= Cycle)))
+      stepOldest();
+    if (const auto Found = Leaves.find(Index); Found != Leaves.end())
+      leave(Found->second);
+    append(Out.take());
+  }
+
+  void leave(const Hook &H) {
+    if (!H.Issues && Where.Registers.empty())
+      return;
+    const std::vector<std::string> &All = H.Of.Predicates;
+    const std::string Label =
+        H.Issues ? fmt::format(".L_cf_leave{}", H.Last) : std::string(FlushLabel);
+    if (All.empty())
+      Out("BRA `({})", Label);
+    else if (All.size() == 1)
+      Out("@{} BRA.U `({})", All[0], Label);
+    else
+      Out("@{} BRA.U {}, `({})", All[0], All[1], Label);
+  }
+
+  /// A callee cannot see what its caller's stores have yet to read.
+  void drain() {
+    if (IsKernel)
+      return;
+    Out("@!PT LDS RZ, [RZ]");
+    Out("NOP");
+    std::vector<sass::Line> Lines = Out.take();
+    Lines[0].Field = {.WriteBarrier = 0, .Stall = 2};
+    Lines[1].Field = {.Waits = sass::Control::AllBarriers};
+    append(std::move(Lines));
+  }
+
+  void writeEnds() {
+    if (Leaves.empty())
+      return;
+    const Scratch S = Finder.findAtExit(HookWriter::ToFlush);
+    for (const auto &[Line, H] : Leaves) {
+      if (!H.Issues)
+        continue;
+      Out.label(fmt::format(".L_cf_leave{}", Line));
+      if (Where.Of[*H.Issues].Register) {
+        Out.addOneUniformly(*H.Issues);
+      } else {
+        drain();
+        Out.count({.Issues = H.Issues}, S);
+      }
+      if (Where.Registers.empty())
+        Out("EXIT");
+      else
+        Out("BRA `({})", FlushLabel);
+      append(Out.take());
+    }
+    if (Where.Registers.empty())
+      return;
+    Out.label(std::string(FlushLabel));
+    drain();
+    Out.flush(S);
+    append(Out.take());
+  }
+
+  EditedFunction Result;
+  const std::vector<sass::Line> &Old;
+  const Homes &Where;
+  const ScratchFinder Finder;
+  HookWriter Out;
+  const bool IsKernel;
+  /// By old line.
+  std::vector<Planned> Before;
+  std::vector<bool> EndsBlock;
+  std::map<uint32_t, Hook> Leaves;
+  std::deque<Started> Waiting;
+  /// The least time since the section's start.
+  uint64_t Cycle = 0;
+};
+
+} // namespace
+
+EditedFunction weaveHooks(const KernelCode &Code, uint32_t Section,
+                          const HookPlan &Plan, const Homes &Where,
+                          unsigned AtLaunch, uint32_t Parameter) {
+  Weaver Steps(Code, Section, Where, AtLaunch, Parameter);
+  for (const Hook &H : Plan.Hooks)
+    if (H.Section == Section)
+      Steps.place(H);
+  return Steps.weave();
+}
+
+} // namespace cf::rewrite

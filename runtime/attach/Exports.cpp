@@ -1,0 +1,150 @@
+// The library comes first in the loader's search, and exports dlsym and the
+// driver's calls that are wrapped. So a program gets the wrappers whether it
+// imports them or looks them up, as every CUDA runtime does. Until then the
+// library does nothing, since it is also in each shell and launcher.
+//
+// CUDA's injection library would need CUPTI to see a launch, and CUPTI serves
+// one tool at a time.
+
+#include "runtime/attach/MachineKernels.h"
+#include "runtime/core/Copies.h"
+#include "runtime/gpu/backend/Front.h"
+#include "runtime/link/DriverLookup.h"
+#include "runtime/link/NvidiaFiles.h"
+
+#include <dlfcn.h>
+
+/// An exported call jumps to where this points: at first to __cf_bind_export.
+struct ExportSlot {
+  std::atomic<void *> Target;
+  const char *Name;
+};
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::used]] void *__cf_target_of_export(ExportSlot &Slot);
+
+// No wrapped call takes a floating-point argument.
+asm(R"(
+  .macro cf_export Name
+  .ifndef \Name
+  .pushsection .data
+  .balign 8
+1:
+  .quad __cf_bind_export, 2f
+2:
+  .asciz "\Name"
+  .popsection
+  .globl \Name
+  .type \Name, @function
+\Name:
+  endbr64
+  lea 1b(%rip), %r11
+  jmp *(%r11)
+  .endif
+  .endm
+
+  .pushsection .text
+  .globl dlsym
+  .type dlsym, @function
+dlsym:
+  endbr64
+  jmp __cf_dlsym
+
+__cf_bind_export:
+  endbr64
+  .irp Saved, rdi, rsi, rdx, rcx, r8, r9, rax
+  push %\Saved
+  .endr
+  mov %r11, %rdi
+  call __cf_target_of_export
+  mov %rax, %r11
+  .irp Saved, rax, r9, r8, rcx, rdx, rsi, rdi
+  pop %\Saved
+  .endr
+  jmp *%r11
+)"
+#define CF_CALL(Name, ...) "cf_export " Name "\n"
+#define CF_LOADING_CALL(...)
+#include "runtime/link/DriverCalls.def"
+#define CF_CALL(Name, ...) "cf_export " Name "\n"
+#include "runtime/attach/ImageCalls.def"
+    ".popsection");
+
+namespace cf::runtime::gpu {
+namespace {
+
+void findRealDlsym() {
+  if (!RealDlsym.load(std::memory_order_relaxed))
+    RealDlsym = reinterpret_cast<decltype(&dlsym)>(
+        dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+}
+
+/// The process is about to use CUDA. Returns whether its calls are wrapped.
+bool attach() {
+  static constinit std::atomic<bool> HasStarted{false};
+  static const bool IsWanted = !hasCopyOfOtherVersion();
+  if (IsWanted && !HasStarted.exchange(true))
+    Session::guard([] {
+      if (Session::get().settings().usesCupti())
+        ThisPlatform.StartMeasuring();
+    });
+  return IsWanted;
+}
+
+/// Such a file calls the driver for its own ends, or from within another call.
+bool isToolOfCuda(const void *Address) {
+  const std::optional<LoadedFile> File = LoadedFile::holding(Address);
+  return File && isPartOfCuda(*File) && !File->name().starts_with("libcudart");
+}
+
+CUresult lackDriver() { return CUDA_ERROR_NOT_INITIALIZED; }
+
+} // namespace
+
+bool front::isAttached() { return true; }
+
+ContextParts front::partsOfContext() {
+  return {makeMachineKernels, makeMachineInstrumenter};
+}
+
+/// Only the twins that clang_cf++ compiled are worth loading ahead.
+void front::adoptFileAt(const void *Address) {
+  findRealDlsym();
+  if (const std::optional<LoadedFile> File = LoadedFile::holding(Address))
+    File->forEachImport([&](const LoadedFile::Import &I) {
+      const DriverWrapper *W = wrapperNamed(I.Name);
+      void *Own = W && W->OnlyLoads ? inDriver(*W) : nullptr;
+      if (void *Wrapper = Own ? standFor(*W, Own) : nullptr)
+        std::ignore = File->redirect(I, Wrapper);
+    });
+}
+
+bool front::hasUnseenCallers() { return false; }
+bool front::seesAllCalls() { return true; }
+std::string front::unseenLauncherNames() { return {}; }
+void front::afterFork() {}
+
+} // namespace cf::runtime::gpu
+
+using namespace cf::runtime::gpu;
+
+void *__cf_target_of_export(ExportSlot &Slot) {
+  findRealDlsym();
+  const DriverWrapper &W = *wrapperNamed(Slot.Name);
+  void *Next = probe(RTLD_NEXT, Slot.Name);
+  Next = Next ? Next : inDriver(W);
+  if (!Next)
+    return reinterpret_cast<void *>(lackDriver);
+  void *Wrapper = attach() ? standFor(W, Next) : nullptr;
+  return Slot.Target = Wrapper ? Wrapper : Next;
+}
+
+/// An allocator may call this before anything else is set up.
+void *__cf_wrapper_of_symbol(void *Library, const char *Name,
+                             const void *Caller) {
+  findRealDlsym();
+  return Name && Library != RTLD_NEXT && Name[0] == 'c' && Name[1] == 'u' &&
+                 wrapperNamed(Name) && !isToolOfCuda(Caller) && attach()
+             ? wrapperOfSymbol(Library, Name)
+             : nullptr;
+}

@@ -1,0 +1,75 @@
+#include "runtime/attach/LoadedTwin.h"
+
+#include "support/Errors.h"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+namespace cf::runtime::gpu {
+
+static CUdeviceptr addressOf(CUmodule Module, const std::string &Variable) {
+  CUdeviceptr Address = 0;
+  if (driver().cuModuleGetGlobal(&Address, nullptr, Module, Variable.c_str()) !=
+      CUDA_SUCCESS)
+    throw Error("the driver does not give the address of " + Variable);
+  return Address;
+}
+
+static uint64_t warpsOf(const Launch &L) {
+  return volume(L.Grid) * divideUp<uint64_t>(volume(L.Block), WarpLanes);
+}
+
+LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made)
+    : Twin(std::move(Made)), Solver(*Kernel.Known.Listing, *Kernel.Known.Info) {
+  using Address = rewrite::MachineTwin::Address;
+  std::string Cubin = std::exchange(Twin.Cubin, {});
+  for (const Address &A : Twin.Addresses) {
+    const uint64_t Value = (addressOf(Kernel.Module, A.Symbol) + A.Addend) >>
+                           (A.Is == Address::High ? 32 : 0);
+    const size_t Bytes = A.Is == Address::Whole ? 8 : 4;
+    checkFormat(A.At + Bytes <= Cubin.size(), "its twin is damaged");
+    std::memcpy(&Cubin[A.At], &Value, Bytes);
+  }
+  if (hasConstants())
+    ProgramConstants = addressOf(Kernel.Module, Twin.FirstConstant);
+  if (const CUresult Status = driver().cuModuleLoadDataEx(
+          &Module, Cubin.data(), 0, nullptr, nullptr);
+      Status != CUDA_SUCCESS)
+    throw Error("the driver refused its rewritten code: " + describe(Status));
+  if (hasConstants())
+    OwnConstants = addressOf(Module, Twin.FirstConstant);
+  Code = DeviceFunction::load(Module, Kernel.Known.Name);
+  Counters = Twin.Words;
+}
+
+CUresult LoadedTwin::renewConstants(CUstream Stream) const {
+  return driver().cuMemcpyDtoDAsync(OwnConstants, ProgramConstants,
+                                    Twin.ConstantBytes, Stream);
+}
+
+abi::LaunchArgs LoadedTwin::layOut(const Launch &L, Place /*Where*/) const {
+  constexpr uint64_t WarpsForShard = 16;
+  constexpr uint32_t MostWordsInSlot = 8 * 32768;
+  abi::LaunchArgs Args{};
+  Args.Counters = Counters;
+  Args.ShardWords = Twin.ShardWords;
+  Args.Shards = Args.SummedShards = std::bit_floor(std::clamp<uint64_t>(
+      std::min<uint64_t>({MostWordsInSlot / Twin.ShardWords, volume(L.Grid),
+                          warpsOf(L) / WarpsForShard}),
+      1, abi::MostSmShards));
+  Args.ShardMask = Args.Shards - 1;
+  return Args;
+}
+
+void LoadedTwin::report(Session &Owner, const Launch &L, uint64_t DurationNs,
+                        std::span<const uint64_t> Sums) const {
+  std::optional<rewrite::WatchResult> Result =
+      Twin.read(Sums, Solver, volume(L.Grid) * volume(L.Block), warpsOf(L));
+  // No launch has 0 threads, so the session finds this inconsistent.
+  if (!Result)
+    Result.emplace().BlockCounts = {0};
+  Owner.finishWatched(L, DurationNs, std::move(*Result));
+}
+
+} // namespace cf::runtime::gpu
