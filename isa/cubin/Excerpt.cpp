@@ -105,6 +105,9 @@ private:
   }
 
   static void clear(ElfEditor::Section &S) {
+    // The portable form's data lies in the very bytes of the machine code's.
+    if (S.Header.sh_flags & MercuryFlag && S.Header.sh_flags & SHF_ALLOC)
+      return;
     S.Bytes.clear();
     S.Header.sh_size = 0;
     S.Header.sh_addralign = 1;

@@ -79,6 +79,7 @@ public:
       writeBefore(Index);
       sass::Line Kept = Old[Index];
       std::vector<std::string> Labels = std::exchange(Kept.Labels, {});
+      Kept.Number = Index + 1;
       Cycle += Kept.Field->Stall;
       Result.Code.Lines.push_back(std::move(Kept));
       Result.Origins.emplace_back(Index);

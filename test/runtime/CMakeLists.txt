@@ -5,7 +5,7 @@ include(CheckLinkerFlag)
 
 # The runtime as it is before sealing.
 set(parts cf_runtime_core cf_gpu_driver cf_gpu_launch cf_gpu_twins cf_gpu_backend
-  cf_runtime_link)
+  cf_runtime_wrappers cf_runtime_link)
 add_library(cf_runtime_parts STATIC)
 target_link_libraries(cf_runtime_parts PUBLIC ${parts} cf_runtime_cupti ${CMAKE_DL_LIBS})
 

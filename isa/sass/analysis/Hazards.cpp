@@ -184,8 +184,10 @@ private:
       std::erase_if(S, [&](const Pending &P) { return P.Barriers & Barriers; });
   }
 
+  /// A load from global memory can return long after a later access.
   static bool isDrained(const Pending &P, const Delay &D) {
-    return P.IsQueued && D.Drained >> static_cast<unsigned>(P.In) & 1;
+    return P.IsQueued && D.Drained >> static_cast<unsigned>(P.In) & 1 &&
+ !(P.IsWrite && P.In == Unit::Global);
   }
 
   static void pass(unsigned Cycles, State &S) {

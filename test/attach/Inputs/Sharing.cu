@@ -1,0 +1,124 @@
+// Kernels that share their module's variables with the host and with each other.
+// The first argument names a scenario, which checks its own results.
+
+#include "Check.h"
+
+#include <string>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+
+using namespace cf::test;
+
+__device__ unsigned Total;
+static __device__ unsigned Table[4] = {1, 2, 3, 4};
+__managed__ unsigned Managed = 5;
+__constant__ unsigned Factors[4];
+
+extern "C" __global__ void addUp(unsigned Amount) {
+  atomicAdd(&Total, Amount * Table[threadIdx.x % 4]); // added
+}
+
+extern "C" __global__ void doubleAll() {
+  static unsigned Calls;
+  Total *= 2;
+  Table[0] += ++Calls;
+  Managed += Total;
+}
+
+extern "C" __global__ void scale(unsigned *Out) {
+  Out[threadIdx.x] = 3 * Factors[threadIdx.x % 4];
+}
+
+extern "C" __global__ void speak(int Value) {
+  auto *Kept = static_cast<int *>(malloc(sizeof(int)));
+  *Kept = Value + static_cast<int>(threadIdx.x);
+  if (threadIdx.x == 1)
+    printf("kept %d\n", *Kept);
+  free(Kept);
+}
+
+extern "C" __global__ void stray(unsigned *Nowhere) { *Nowhere = 1; }
+
+static unsigned total() {
+  unsigned Value = 0;
+  CHECK(cudaMemcpyFromSymbol(&Value, Total, sizeof Value));
+  return Value;
+}
+
+static void variables() {
+  addUp<<<1, 4>>>(1);
+  doubleAll<<<1, 1>>>();
+  doubleAll<<<1, 1>>>();
+  addUp<<<1, 4>>>(1);
+  REQUIRE(total() == 40 + 13 && Managed == 5 + 20 + 40);
+  auto *Out = deviceArray<unsigned>(4);
+  for (const unsigned Value : {7U, 9U}) {
+    CHECK(cudaMemcpyToSymbol(Factors, &Value, sizeof Value, 2 * sizeof Value));
+    scale<<<1, 4>>>(Out);
+    REQUIRE(fromDevice(Out + 2) == 3 * Value);
+  }
+  speak<<<1, 40>>>(6);
+  CHECK(cudaDeviceSynchronize());
+}
+
+static void graph() {
+  cudaStream_t Stream = nullptr;
+  cudaGraph_t Graph = nullptr;
+  cudaGraphExec_t Exec = nullptr;
+  CHECK(cudaStreamCreate(&Stream));
+  CHECK(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeGlobal));
+  addUp<<<1, 4, 0, Stream>>>(1);
+  addUp<<<2, 4, 0, Stream>>>(2);
+  CHECK(cudaStreamEndCapture(Stream, &Graph));
+  CHECK(cudaGraphInstantiate(&Exec, Graph));
+  for (int Replay = 0; Replay < 3; ++Replay)
+    CHECK(cudaGraphLaunch(Exec, Stream));
+  REQUIRE(total() == 3 * (10 + 40));
+}
+
+static void threads() {
+  std::vector<std::thread> All(4);
+  for (std::thread &One : All)
+    One = std::thread([] {
+      for (int Launch = 0; Launch < 100; ++Launch)
+        addUp<<<1, 4, 0, cudaStreamPerThread>>>(1);
+      CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+    });
+  for (std::thread &One : All)
+    One.join();
+  REQUIRE(total() == 400 * 10);
+}
+
+static void resets() {
+  for (int Round = 0; Round < 3; ++Round) {
+    addUp<<<1, 4>>>(1);
+    REQUIRE(total() == 10);
+    CHECK(cudaDeviceReset());
+  }
+}
+
+/// Its only child is its own, whatever else runs on its behalf.
+static void forks() {
+  const pid_t Child = fork();
+  addUp<<<1, 4>>>(1);
+  REQUIRE(total() == 10);
+  if (Child != 0)
+    REQUIRE(wait(nullptr) == Child && wait(nullptr) == -1);
+}
+
+static void faults() {
+  addUp<<<1, 4>>>(1);
+  stray<<<1, 1>>>(nullptr);
+  REQUIRE(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+}
+
+int main(int, char **Arguments) {
+  for (const auto &[Name, Run] :
+       {std::pair("variables", &variables), std::pair("graph", &graph),
+        std::pair("threads", &threads), std::pair("resets", &resets),
+        std::pair("forks", &forks), std::pair("faults", &faults)})
+    if (std::string(Name) == Arguments[1])
+      Run();
+}

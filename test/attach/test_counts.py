@@ -1,0 +1,91 @@
+"""The rewriter's figures, against CUPTI's and Nsight Compute's."""
+
+import csv
+
+import pytest
+from attached import BARE_NVCC, PATTERNS, attached, by_nvcc, instructions
+from harness import expect_equal
+
+pytestmark = [pytest.mark.gpu, pytest.mark.slow, pytest.mark.process_timeout(240)]
+
+PROGRAMS = [
+    by_nvcc("control", "e2e/Control.cu"),
+    by_nvcc("lowering", "e2e/Lowering.cu", compiler="{cf} --cf-plain"),
+    by_nvcc("calls", "e2e/Calls.cu"),
+    by_nvcc("loops", "e2e/Loops.cu"),
+    by_nvcc("ways", "e2e/Ways.cu"),
+    by_nvcc("random", "Random.cu", generate="random 3 8"),
+    by_nvcc("huge", "Huge.cu", generate="huge 0 150"),
+    by_nvcc("hazards", "rewrite/Inputs/Hazards.cu"),
+    by_nvcc("hopper", "rewrite/Inputs/Hopper.cu", "-gencode=arch=compute_90a,code=sm_90a", compiler=BARE_NVCC),
+    by_nvcc("control-debug", "e2e/Control.cu", "-G"),
+    by_nvcc("control-jit", "e2e/Control.cu", compiler=BARE_NVCC),
+    by_nvcc("calls-rdc", "e2e/Calls.cu", "-O3 -rdc=true"),
+]
+# In relocatable code, a function's address is that in the program's own module.
+WITH_POINTERS = ("pointer", "makeShapes", "virtualCalls")
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
+def test_counts_are_those_of_cupti(t, program):
+    plain = t.run(program).stdout.splitlines()
+    runs = {item: attached(t, program, options=["--collect", item]) for item in ("counts", "memory")}
+    for item, run in runs.items():
+        expect_equal(run.stdout.splitlines(), plain, f"the results with {item}")
+    kernels = t.view(runs["counts"], "kernel")
+    left = [(row["kernel"], row["reason"]) for row in kernels if row["not_counted"]]
+    if program.name == "calls-rdc":
+        left = [entry for entry in left if not entry[0].startswith(WITH_POINTERS)]
+    assert left == [], runs["counts"].stderr
+
+    measured = attached(t, "env", "CF_COLLECT=sass", program)
+    if "forbids this user" in measured.stderr:
+        pytest.skip("CUPTI may not read the GPU's counters")
+    # CUPTI does not say for which kernel a function of relocatable code ran.
+    counted = {row["kernel"] for row in kernels if not row["not_counted"]}
+    own = program.name not in ("calls-rdc", "control-debug")
+
+    def comparable(run):
+        found = instructions(t, run).items()
+        return {k: v for k, v in found if k[0] in counted and (own or k[0] == k[1])}
+
+    theirs = comparable(measured)
+    assert theirs, measured.stderr
+    for item, run in runs.items():
+        expect_equal(comparable(run), theirs, f"against CUPTI, the counts with {item}")
+
+
+METRICS = {
+    ("global", "ld"): "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
+    ("global", "st"): "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
+    ("local", "ld"): "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum",
+    ("local", "st"): "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum",
+    ("shared", "ld"): "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum",
+    ("shared", "st"): "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum",
+    ("shared", "atom"): "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_atom.sum",
+}
+
+
+@pytest.mark.programs(PATTERNS)
+@pytest.mark.needs("ncu")
+@pytest.mark.alone
+def test_sectors_and_wavefronts_are_those_of_nsight_compute(t):
+    ours = {}
+    for row in t.view(attached(t, PATTERNS, options=["--collect", "memory"]), "memory"):
+        if (row["space"], row["access"]) in METRICS:
+            key = row["kernel"], row["space"], row["access"]
+            ours[key] = ours.get(key, 0) + int(row["transactions"])
+    options = ["--csv", "--page", "raw", "--cache-control", "none", "--clock-control", "none"]
+    names = ",".join(METRICS.values())
+    run = t.run("ncu", *options, "--print-units", "base", "--metrics", names, PATTERNS, status=None)
+    if "ERR_NVGPUCTRPERM" in run.stdout:
+        pytest.skip("ncu may not read the GPU's counters")
+    rows = list(csv.DictReader(line for line in run.stdout.splitlines() if line.startswith('"')))
+    theirs = {
+        (row["Kernel Name"], *key): amount
+        for row in rows[1:]
+        for key, name in METRICS.items()
+        if (amount := int(float(row[name].replace(",", ""))))
+    }
+    assert len(theirs) > 50, run.stdout[-500:] + run.stderr
+    expect_equal(ours, theirs, "against ncu, the figures")
