@@ -20,6 +20,7 @@ from harness.builder import Toolchain
 from harness.device import DEFAULT_ARCHITECTURE, local_architecture
 from harness.session import Site
 from programs import programs_for
+from variants import baseline
 
 RUN_SCRIPT = """#!/bin/sh
 exec python3 "$(dirname "$0")/bench" run {options} "$@"
@@ -36,7 +37,8 @@ def parse_options() -> argparse.Namespace:
         nargs="+",
         default=["off", "counts", "counts,trace", "warps", "memory", "flux"]
         + (["ncu"] if shutil.which("ncu") else []),
-        help="values of CF_COLLECT, flux and ncu; default: %(default)s",
+        help="values of CF_COLLECT, flux and ncu; after `nvcc:`, each but flux is for nvcc's build "
+        "under `counterflow run`; default: %(default)s",
     )
     add("--only", default="", choices=["kernels", "launches"], help="build, pack or run one half")
     add("--repeats", type=int, default=9, help="launches of which the median is taken")
@@ -50,15 +52,16 @@ def parse_options() -> argparse.Namespace:
 def pack(toolchain: Toolchain, programs: list[Program], only: str, path: Path) -> None:
     folders = [ROOT / "bench", ROOT / "test" / "harness", ROOT / "test" / "e2e" / "oracle"]
     files = [(str(f.relative_to(ROOT)), f) for folder in folders for f in folder.glob("*.py")]
+    files += archive.command_files(toolchain.build)
     files += archive.program_files(toolchain, programs)
     script = RUN_SCRIPT.format(options=f"--only {only}" if only else "")
     archive.write_archive(path, "counterflow-bench", files, {"run": script})
     print(f"{path}: {path.stat().st_size / 1e6:.1f} MB")
 
 
-def measure(options: argparse.Namespace, programs: Path, scratch: Path) -> int:
-    session = Session(Site("gpu", programs, [], None), scratch, timeout=300)
-    names = list(dict.fromkeys(["plain", *options.variants]))
+def measure(options: argparse.Namespace, site: Site, scratch: Path) -> int:
+    session = Session(site, scratch, timeout=300)
+    names = list(dict.fromkeys(["plain", *map(baseline, options.variants), *options.variants]))
     subprocess.run(
         "nvidia-smi --query-gpu=name,driver_version --format=csv,noheader", shell=True, check=False
     )
@@ -83,7 +86,7 @@ def main(scratch: Path) -> int:
     if options.action == "run" and not gpu:
         raise SystemExit("there is no GPU here; `pack` makes an archive for a machine with one")
     if (ROOT / archive.PROGRAMS).is_dir():
-        return measure(options, ROOT / archive.PROGRAMS, scratch)
+        return measure(options, Site("gpu", ROOT / archive.PROGRAMS, archive.COUNTERFLOW, None), scratch)
 
     toolchain = Toolchain(
         options.build.resolve(), "gpu", options.arch or gpu or DEFAULT_ARCHITECTURE
@@ -97,7 +100,8 @@ def main(scratch: Path) -> int:
     if options.action == "pack":
         path = options.output or toolchain.build / "counterflow-bench.tar.xz"
         pack(toolchain, programs, options.only, path)
-    return measure(options, toolchain.programs, scratch) if options.action == "run" else 0
+    site = Site("gpu", toolchain.programs, [str(toolchain.build / "bin" / "counterflow")], None)
+    return measure(options, site, scratch) if options.action == "run" else 0
 
 
 if __name__ == "__main__":

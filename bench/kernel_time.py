@@ -13,7 +13,7 @@ from harness import Run, Session
 from oracle.plain_ptx import Module
 from programs import PROGRAMS
 from table import print_table
-from variants import start, variant
+from variants import baseline, is_slow, ratio, start, variant
 
 KINDS = ("kernels", "library")
 # The library's CTAs poll each other, and how often depends on their speed.
@@ -54,11 +54,8 @@ def _faults(benchmark: str, results: dict[str, dict[str, Any]]) -> list[str]:
     counted = [name for name in results if "instructions" in results[name]]
     judge = "flux" if "flux" in counted else next(iter(counted), "")
     for name, result in results.items():
-        if (
-            variant(name).build == "counterflow"
-            and result["checksum"] != results["plain"]["checksum"]
-        ):
-            faults.append(f"{benchmark}: the results with {name} are not plain clang's")
+        if variant(name).collect and result["checksum"] != results[baseline(name)]["checksum"]:
+            faults.append(f"{benchmark}: the results with {name} are not those of {baseline(name)}")
         if name in counted:
             actual, expected = result["instructions"], results[judge]["instructions"]
             tolerance = POLLING_TOLERANCE if result["kind"] == "library" else 0
@@ -70,16 +67,15 @@ def _faults(benchmark: str, results: dict[str, dict[str, Any]]) -> list[str]:
 def report(
     session: Session, names: Sequence[str], repeats: int, rounds: int, chosen: Sequence[str]
 ) -> list[str]:
-    """Prints slowdowns against plain clang, and returns what was wrong."""
+    """Prints slowdowns against the untouched builds, and returns what was wrong."""
     results: dict[str, dict[str, dict[str, Any]]] = {}
     for round_number in range(rounds):
         for kind in KINDS:
             for name in names:
-                # The peers are so slow that noise does not matter.
-                if round_number and name in ("flux", "ncu"):
+                if round_number and is_slow(name):
                     continue
                 for result in _measure(
-                    session, kind, name, 1 if name == "ncu" else repeats, chosen
+                    session, kind, name, 1 if name.endswith(("ncu", "sass")) else repeats, chosen
                 ):
                     best = results.setdefault(result["name"], {}).setdefault(name, result)
                     best["microseconds"] = min(best["microseconds"], result["microseconds"])
@@ -87,8 +83,8 @@ def report(
     others = [name for name in names if name != "plain"]
     rows: list[list[Any]] = []
     for benchmark, by_variant in results.items():
-        plain = by_variant["plain"]["microseconds"]
-        rows.append([benchmark, plain, *(by_variant[n]["microseconds"] / plain for n in others)])
+        times = {name: result["microseconds"] for name, result in by_variant.items()}
+        rows.append([benchmark, times["plain"], *(ratio(times, name) for name in others)])
     columns = list(zip(*rows))[2:]
     rows.append(["geometric mean", "", *map(statistics.geometric_mean, columns)])
     rows.append(["worst", "", *map(max, columns)])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from harness import Run, Session
 from table import print_table
-from variants import start, variant
+from variants import is_slow, ratio, start, variant
 
 LAUNCHES = 20_000
 GRIDS = [(1, 32), (16, 256), (256, 256)]
@@ -45,8 +45,8 @@ def report(session: Session, names: Sequence[str], rounds: int) -> list[str]:
     for ctas, threads in GRIDS:
         best = {}
         for name in names:
-            count = {"ncu": 20, "flux": 1000}.get(name, LAUNCHES)
-            repeats = 1 if name in ("ncu", "flux") else rounds
+            count = 20 if name.endswith("ncu") else 1000 if is_slow(name) else LAUNCHES
+            repeats = 1 if is_slow(name) else rounds
             tries = [_time(session, name, count, ctas, threads) for _ in range(repeats)]
             timings[name] += tries
             best[name] = min(timing.launches for timing in tries) / count
@@ -55,7 +55,7 @@ def report(session: Session, names: Sequence[str], rounds: int) -> list[str]:
                 if stores != [ctas * threads - 1] * (count + 1):
                     faults.append(f"{ctas} x {threads} launches: wrong rows with {name}")
         rows.append(
-            [f"{ctas} x {threads}", best["plain"], *(best[n] / best["plain"] for n in names[1:])]
+            [f"{ctas} x {threads}", best["plain"], *(ratio(best, n) for n in names[1:])]
         )
     print_table(["each launch", "plain, us", *names[1:]], rows)
 

@@ -1,4 +1,4 @@
-"""How each benchmark program is built: by plain clang, by clang_cf++ and with the baseline."""
+"""How each benchmark program is built: by plain clang, clang_cf++ or nvcc, or with the baseline."""
 
 from harness import Program
 
@@ -10,6 +10,8 @@ def _steps(build: str, source: str, name: str) -> list[str]:
     path = f"{{here}}/{source}"
     if build == "plain":
         return [f"{{clang}} {FLAGS} {path} {{cudart}} -o {name}"]
+    if build == "nvcc":
+        return [f"{{nvcc}} -O3 -std=c++17 {path} -o {name}"]
     if build == "counterflow":
         return [f"{{cf}} {FLAGS} -c {path} -o main.o", f"{{cf}} main.o -o {name}"]
     clang = f"{{clang}} {FLAGS} -DFLUX_BASELINE {path}"
@@ -27,7 +29,7 @@ def _steps(build: str, source: str, name: str) -> list[str]:
 PROGRAMS = {
     (kind, build): Program(f"{kind}-{build}", steps=_steps(build, source, f"{kind}-{build}"))
     for kind, source in SOURCES.items()
-    for build in ("plain", "counterflow", "flux")
+    for build in ("plain", "counterflow", "flux", "nvcc")
 }
 
 

@@ -16,7 +16,8 @@ class Variant(NamedTuple):
 
     @property
     def counts(self) -> bool:
-        return self.collect not in ("", "off", "time", "sass", "stalls")
+        """Whether it writes rows in bbc.txt."""
+        return self.build != "nvcc" and self.collect not in ("", "off", "time", "sass", "stalls")
 
 
 # It leaves the clocks alone, as the others do.
@@ -26,17 +27,39 @@ PEERS = {
     "plain": Variant("plain"),
     "flux": Variant("flux"),
     "ncu": Variant("plain", launcher=NSIGHT),
+    "nvcc": Variant("nvcc"),
+    "nvcc:ncu": Variant("nvcc", launcher=NSIGHT),
 }
 
 
 def variant(name: str) -> Variant:
-    """A peer's name, or else a value of CF_COLLECT."""
-    if name == "ncu" and not shutil.which("ncu"):
+    """A peer's name, or else a value of CF_COLLECT: after `nvcc:`, for nvcc's build."""
+    if name.endswith("ncu") and not shutil.which("ncu"):
         raise SystemExit("the variant ncu needs Nsight Compute's ncu on the PATH")
-    return PEERS.get(name, Variant("counterflow", name))
+    build, _, collect = name.rpartition(":")
+    return PEERS.get(name, Variant(build or "counterflow", collect))
+
+
+def baseline(name: str) -> str:
+    """The variant that this one is held against."""
+    return "nvcc" if name.startswith("nvcc") else "plain"
+
+
+def ratio(times: dict[str, float], name: str) -> float:
+    """nvcc's own build is held against plain clang's."""
+    return times[name] / times["plain" if name == "nvcc" else baseline(name)]
+
+
+def is_slow(name: str) -> bool:
+    """Whether it takes so long that noise does not matter."""
+    return name.endswith(("flux", "ncu", "sass"))
 
 
 def start(session: Session, kind: str, name: str, *arguments: object, **settings: int) -> Process:
     how = variant(name)
     program = PROGRAMS[kind, how.build]
+    if how.build == "nvcc" and how.collect:
+        # Set this late, `sass` comes from CUPTI.
+        attach = [*session.site.counterflow, "run", "env", f"CF_COLLECT={how.collect}"]
+        return session.start(*attach, program, *arguments, **settings)
     return session.start(*how.launcher, program, *arguments, CF_COLLECT=how.collect, **settings)

@@ -85,6 +85,7 @@ void describe(auto &Archive, MaybeConst<RunRecord> auto &R) {
   Archive(I.Where, I.Command, I.Host, I.Pid, I.Rank, I.StartUnixNs, I.Collect,
           I.ToolVersion, R.RowsBefore);
   Archive.optional(I.Job);
+  Archive.optional(I.Tag);
 }
 void describe(auto &Archive, MaybeConst<DeviceInfo> auto &D) {
   Archive(D.Ordinal, D.Name, D.ComputeCapability, D.Multiprocessors);

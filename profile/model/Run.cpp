@@ -70,6 +70,8 @@ RunInfo describeThisProcess() {
     Run.Host = Host.data();
   Run.Pid = getpid();
   findRank(Run);
+  if (const char *Tag = std::getenv("CF_RUN_TAG"))
+    Run.Tag = Tag;
   Run.StartUnixNs = std::chrono::nanoseconds(
                         std::chrono::system_clock::now().time_since_epoch())
                         .count();

@@ -31,6 +31,8 @@ struct RunInfo {
   /// The value of CF_COLLECT.
   std::string Collect;
   std::string ToolVersion = COUNTERFLOW_VERSION;
+  /// The value of CF_RUN_TAG, by which `counterflow run` knows its processes.
+  std::string Tag = {};
 
   bool operator==(const RunInfo &) const = default;
 };

@@ -7,6 +7,7 @@ cf_add_library(cf_report_commands
   USES cf_report_views cf_report_export cf_report_page cf_rewrite_counting
   SOURCES
     Annotate.cpp
+    Children.cpp
     Clean.cpp
     Closures.cpp
     Comparison.cpp

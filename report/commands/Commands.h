@@ -99,6 +99,10 @@ void runHtml(const CommandOptions &Options, Output &Out);
 /// of the usual form. Each stays a run of its own, with its rank. Ends with a
 /// table of them.
 void runMerge(const CommandOptions &Options, Output &Out);
+/// The same for files counterflow.prof. Returns the folder that it wrote.
+std::string mergeProfiles(const std::vector<std::string> &Inputs,
+                          const std::string &Target,
+                          const std::vector<std::string> &SourceRoots = {});
 
 /// Removes all but the newest runs from the folder's counterflow.old, and from
 /// those of its ranks and processes. Nothing else deletes a run.

@@ -138,10 +138,10 @@ std::vector<std::string> findAllInputs(const std::vector<std::string> &Folders,
 
 } // namespace
 
-void runMerge(const CommandOptions &Options, Output &Out) {
+std::string mergeProfiles(const std::vector<std::string> &Inputs,
+                          const std::string &Target,
+                          const std::vector<std::string> &SourceRoots) {
   // Every input is read once before the target is touched.
-  const std::vector<std::string> Inputs =
-      findAllInputs(Options.Folders, Options.Target);
   profile::ProfileReader Reader;
   std::vector<FirstPass> Found(Inputs.size());
   std::vector<std::shared_ptr<const profile::Listing>> Units;
@@ -156,11 +156,11 @@ void runMerge(const CommandOptions &Options, Output &Out) {
                    Inputs[Index] + " is cut off; its whole records are merged");
     std::ranges::move(Found[Index].Units, std::back_inserter(Units));
   }
-  findSources(Units, Options.Load.SourceRoots);
+  findSources(Units, SourceRoots);
 
   std::optional<std::string> Failure;
   profile::ProfileWriter Writer(
-      {.Folder = Options.Target,
+      {.Folder = Target,
        .OnError = [&](const std::string &Why) { Failure = Why; }});
   for (size_t Index = 0; Index < Inputs.size() && !Failure; ++Index) {
     Replayer Replay(Writer, folderOf(Inputs[Index]), Found[Index].Traces);
@@ -169,12 +169,18 @@ void runMerge(const CommandOptions &Options, Output &Out) {
   Writer.close();
   if (Failure)
     throw Error(*Failure);
+  return Writer.folder();
+}
 
+void runMerge(const CommandOptions &Options, Output &Out) {
+  const std::string Folder =
+      mergeProfiles(findAllInputs(Options.Folders, Options.Target), Options.Target,
+                    Options.Load.SourceRoots);
   const Profile Merged = loadProfile(
-      {Writer.folder() + "/" + profile::ProfileFileName}, Options.Load);
+      {Folder + "/" + profile::ProfileFileName}, Options.Load);
   printNotes(Merged);
   Out << "Merged " << countOf(Merged.Runs.size(), "run", "runs") << " into "
-      << printable(Writer.folder()) << "\n\n";
+      << printable(Folder) << "\n\n";
   writeText(Out, runView(Merged));
 }
 

@@ -3,8 +3,10 @@
 #include "report/commands/Commands.h"
 
 #include "report/model/Inputs.h"
+#include "report/model/JoinedAccesses.h"
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
+#include "report/page/Html.h"
 #include "report/views/Findings.h"
 #include "report/views/Views.h"
 #include "support/Formatting.h"
@@ -137,6 +139,9 @@ void runReport(const CommandOptions &Options, Output &Out) {
   Profile P = loadProfile(findInputs(Options.Folder), Load);
   if (P.IsFromFluxFiles && V.Traits & View::Lines)
     P.Notes.emplace_back("bbc.txt and PTX_Analysis.yml hold no source lines");
+
+  if (V.Traits & View::Findings && std::ranges::any_of(P.Kernels, [](const auto *K) { return hasJoinableAccesses(*K); }))
+    findMachineCode(P, {});
 
   const Table T = V.makeTable(P, Options.PerKernel);
   if (Options.Print.Form == Format::Json) {

@@ -6,6 +6,7 @@
 
 #include "profile/format/OutputFolder.h"
 #include "profile/format/ProfileReader.h"
+#include "report/commands/Children.h"
 #include "report/commands/Repeats.h"
 #include "report/commands/ReplayedInput.h"
 #include "support/File.h"
@@ -19,6 +20,7 @@
 #include <fmt/format.h>
 #include <map>
 #include <sys/wait.h>
+#include <unistd.h>
 
 namespace cf::report {
 namespace {
@@ -83,14 +85,12 @@ ProfileTimes findProfiles(const std::string &Folder) {
   return Found;
 }
 
-/// What the last run in a profile did.
-struct LastRun final : profile::ProfileVisitor {
+/// What the runs in some profiles did.
+struct Outcomes final : profile::ProfileVisitor {
   void beginRun(const profile::RunRecord &Run) override {
     IsCpu = Run.Info.Where == profile::Backend::Cpu;
-    IsAllMachineCode = true;
     IsMachineCode.clear();
     Units.clear();
-    Notes.clear();
   }
   void listing(const std::shared_ptr<const profile::Listing> &Unit,
                std::string_view /*Encoded*/) override {
@@ -116,28 +116,6 @@ private:
   std::vector<bool> Units;
   std::vector<bool> IsMachineCode;
 };
-
-/// The variables that put the attached library into a program and its children.
-std::vector<std::pair<std::string, std::string>> preloading() {
-  const std::string Library =
-      parentFolder(parentFolder(realPath("/proc/self/exe"))) +
-      "/lib/counterflow/libcounterflow_attach.so";
-  if (!exists(Library))
-    throw Error(Library + " is missing; build or install Counterflow again");
-  const auto Before = [](const std::string &Own, const char *Name) {
-    const std::string Old = environment(Name);
-    return std::pair<std::string, std::string>(Name, Old.empty() ? Own : Own + ":" + Old);
-  };
-  // Nothing can quote a blank in LD_PRELOAD, but the loader searches for a name.
-  const bool HasBlank = Library.find(' ') != std::string::npos;
-  std::vector Variables = {
-      Before(HasBlank ? std::string(baseName(Library)) : Library, "LD_PRELOAD"),
-      // AddressSanitizer refuses to run unless its library is the first.
-      Before("verify_asan_link_order=0", "ASAN_OPTIONS")};
-  if (HasBlank)
-    Variables.push_back(Before(parentFolder(Library), "LD_LIBRARY_PATH"));
-  return Variables;
-}
 
 /// CF_OUTPUT would take a single `%` for the start of a placeholder.
 std::string escapePercents(std::string Folder) {
@@ -182,19 +160,14 @@ public:
           Command.front(),
           Status != 0 ? " " + describeStatus(Status) + ", and" : "", Folder));
 
-    LastRun First;
-    bool NeedsSass = false;
-    bool IsReplaced = Replacement.empty();
+    Outcomes First;
     for (const auto &[Rank, Time] : Written)
-      if (Runs.size() > 1 || !IsReplaced) {
+      if (Runs.size() > 1 || !Replacement.empty())
         profile::ProfileReader().readFile(profileIn(Folder, Rank), First);
-        NeedsSass |= !First.IsAllMachineCode;
-        IsReplaced |= std::ranges::count(First.Notes, profile::replacementNote(Replacement)) != 0;
-      }
-    if (!IsReplaced)
+    if (!Replacement.empty() && std::ranges::count(First.Notes, profile::replacementNote(Replacement)) == 0)
       throw Error(fmt::format("{} loaded no machine code with a function of {}, and so ran as it is; its profile is in {}",
                               Command.front(), Replacement, Folder));
-    if (Runs.back() == "sass" && !NeedsSass)
+    if (Runs.back() == "sass" && First.IsAllMachineCode)
       Runs.pop_back();
     if (Runs.size() > 1 && First.IsCpu)
       printMessage("warning",
@@ -230,7 +203,12 @@ private:
       if (settingOr("CF_LOG", "", "info") == "info")
         Program.Environment.emplace_back("CF_LOG", "warn");
     }
-    return Input.run(Program);
+    const std::string Tag = fmt::format("{}.{}", getpid(), std::chrono::system_clock::now().time_since_epoch().count());
+    Program.Environment.emplace_back("CF_RUN_TAG", Tag);
+    const int Status = Input.run(Program);
+    if (gatherProcesses(Into, Tag) != 0 && Index == 0 && settingOr("CF_LOG", "", "info") == "info")
+      printMessage("note", "the profiles of all its processes are merged in " + Into);
+    return Status;
   }
 
   void repeat(size_t Index, int FirstStatus) {

@@ -14,6 +14,7 @@ cf_add_library(cf_report_model
     ControlFlow.cpp
     Inputs.cpp
     InstructionCost.cpp
+    JoinedAccesses.cpp
     LineCosts.cpp
     MeasurementSums.cpp
     Names.cpp

@@ -1,7 +1,7 @@
 // The rules for warp-level figures. Each names a kernel's line with the most
 // waste, if there is enough of it.
 
-#include "report/model/WarpCosts.h"
+#include "report/model/JoinedAccesses.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
 
@@ -80,7 +80,7 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
       if (S.Space == Rule.Space &&
           (Rule.What ? S.What == *Rule.What : S.What != Access::Atomic) &&
           percentOf(S.Excess, S.Transactions) >= LeastWastePercent &&
-          (!Worst || S.Excess > Worst->Sum.Excess))
+          (!Worst || S.Excess > Worst->Sum.Excess) && isConflictCertain(K, Line))
         Worst = &Line;
     }
     if (!Worst)

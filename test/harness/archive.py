@@ -67,7 +67,7 @@ def write_archive(
             tar.addfile(entry, io.BytesIO(text.encode()))
 
 
-def _command_files(build: Path) -> Iterator[tuple[str, Path]]:
+def command_files(build: Path) -> Iterator[tuple[str, Path]]:
     """The counterflow command, with the libraries that a compute node may lack."""
     command = build / "bin" / "counterflow"
     if command.exists():
@@ -89,7 +89,7 @@ def program_files(toolchain: Toolchain, programs: Sequence[Program]) -> Iterator
 def pack(
     path: Path, toolchain: Toolchain, tests: Sequence[str], programs: Sequence[Program]
 ) -> None:
-    files = [("pytest.ini", ROOT / "pytest.ini"), *_command_files(toolchain.build)]
+    files = [("pytest.ini", ROOT / "pytest.ini"), *command_files(toolchain.build)]
     for file in sorted((ROOT / "test").rglob("*")):
         name = str(file.relative_to(ROOT))
         if file.is_file() and "__pycache__" not in file.parts and name != "test/conftest.py":

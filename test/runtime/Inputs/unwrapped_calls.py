@@ -33,7 +33,7 @@ NEEDS_NONE = re.compile(
 def main():
     include, flags, table = map(Path, sys.argv[1:])
     wrapped = re.findall(r"--wrap=(\w+)", flags.read_text())
-    wrapped += re.findall(r'(?:wrap<|CF_BOTH\()"(\w+)"', table.read_text())
+    wrapped += re.findall(r'CF_\w+\("(\w+)"', table.read_text())
     covered = {SUFFIXES.sub("", name) for name in wrapped}
     wanted = set()
     for header in ("cuda.h", "cuda_runtime_api.h"):

@@ -1,0 +1,21 @@
+// Keeps the processes of one command together. By themselves, a later one moves
+// an earlier one's files to counterflow.old, and one that runs beside another
+// writes counterflow.<pid>.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cf::report {
+
+/// The variables that put the attached library into a program and its children.
+/// Throws Error if the installation lacks it.
+std::vector<std::pair<std::string, std::string>> preloading();
+
+/// Merges what the processes with this RunInfo::Tag wrote for an output folder, or
+/// for one of its ranks, into that. Returns how many it joined to another. Throws
+/// Error.
+size_t gatherProcesses(const std::string &Folder, const std::string &Tag);
+
+} // namespace cf::report
