@@ -48,6 +48,8 @@ struct CommandOptions {
   /// The kernel for `rewrite`, and the registers that the driver says it has.
   std::string Symbol;
   uint32_t Registers = 0;
+  /// Of CUDA, in the driver: `13.0`.
+  std::string Release;
 };
 
 /// If empty, Collect and Target come from CF_COLLECT and CF_OUTPUT. If the

@@ -4,8 +4,11 @@
 
 #include "isa/cubin/FatBinary.h"
 #include "report/commands/CubinFiles.h"
+#include "report/machine/CudaTools.h"
 #include "rewrite/counting/Rewriter.h"
 #include "support/FileSystem.h"
+#include "support/Process.h"
+#include "support/Strings.h"
 
 #include <filesystem>
 #include <fmt/format.h>
@@ -28,6 +31,49 @@ std::optional<std::string> cubinWith(const cubin::Container &File,
         return Bytes;
     }
   return std::nullopt;
+}
+
+/// The driver compiles the newest PTX that the device can run.
+std::optional<std::string> ptxIn(const std::string &Image, uint32_t Architecture) {
+  if (!cubin::FatBinary::isOne(Image))
+    return cubin::isElf(Image) ? std::nullopt : std::optional(Image);
+  const cubin::FatBinary File(Image);
+  std::map<std::pair<uint32_t, char>, size_t> Usable;
+  for (size_t Index = 0; Index < File.images().size(); ++Index)
+    if (const cubin::Image &I = File.images()[Index];
+        I.IsPtx && (I.Suffix == 'a' ? I.Architecture == Architecture : I.Architecture <= Architecture))
+      Usable[{I.Architecture, I.Suffix}] = Index;
+  if (Usable.empty())
+    return std::nullopt;
+  const std::string Text = File.contentOf(Usable.rbegin()->second);
+  return Text.substr(0, Text.find('\0'));
+}
+
+/// The driver does not give the cubin that it has compiled, but a ptxas of its
+/// release makes the same. Nothing if there is none.
+std::optional<std::string> compileAsDriver(const std::string &Image,
+                                           const CommandOptions &Options) try {
+  const std::optional<std::string> Ptx =
+      ptxIn(Image, parseCount(Options.Architecture).value_or(0));
+  const std::string Tool = findCudaTool("ptxas");
+  if (!Ptx || captureOutput({{Tool, "--version"}}).find("release " + Options.Release + ",") == std::string::npos)
+    return std::nullopt;
+  const TemporaryFolder Scratch;
+  writeFile(Scratch.path() + "/in.ptx", *Ptx);
+  const bool IsSpecific = Ptx->find(".target sm_" + Options.Architecture + "a") != std::string::npos;
+  captureOutput({.Words = {Tool, "-arch=sm_" + Options.Architecture + (IsSpecific ? "a" : ""), "-lineinfo",
+                           "in.ptx", "-o", "out.cubin"}, .Folder = Scratch.path()});
+  return readFile(Scratch.path() + "/out.cubin");
+} catch (const Error &) {
+  return std::nullopt;
+}
+
+bool hasRegistersOfDriver(const std::string &Cubin, const CommandOptions &Options) {
+  const cubin::CubinEditor File(Cubin);
+  return Options.Registers == 0 ||
+         std::ranges::any_of(File.functions(), [&](const cubin::CubinEditor::Function &F) {
+           return F.Name == Options.Symbol && File.registers(F) == Options.Registers;
+         });
 }
 
 /// A cubin of clang_cf++ has its source lines by way of its listing.
@@ -75,28 +121,29 @@ void keep(const std::string &Path, std::string_view Twin) try {
 } // namespace
 
 void runRewrite(const CommandOptions &Options, Output &Out) {
-  std::string Image = readFile("/dev/stdin");
-  if (!cubin::isElf(Image) && !cubin::FatBinary::isOne(Image))
-    return;
-  const cubin::Container File(std::move(Image));
+  const std::string Image = readFile("/dev/stdin");
+  const bool IsText = !cubin::isElf(Image) && !cubin::FatBinary::isOne(Image);
   if (!Options.Text.empty()) {
-    Out << replaceIn(File, Options);
+    if (!IsText)
+      Out << replaceIn(cubin::Container(Image), Options);
     return;
   }
-  const std::optional<std::string> Cubin = cubinWith(File, Options);
+  std::optional<std::string> Cubin;
+  if (!IsText && (cubin::isElf(Image) || environment("CUDA_FORCE_PTX_JIT") != "1"))
+    Cubin = cubinWith(cubin::Container(Image), Options);
+  if (Cubin && !hasRegistersOfDriver(*Cubin, Options))
+    throw Error("the driver runs other machine code than its image gives");
   if (!Cubin)
+    Cubin = compileAsDriver(Image, Options);
+  if (!Cubin || !hasRegistersOfDriver(*Cubin, Options))
     return;
-  const cubin::CubinEditor Read(*Cubin);
-  for (const cubin::CubinEditor::Function &F : Read.functions())
-    if (F.Name == Options.Symbol && Options.Registers != 0 && Read.registers(F) != Options.Registers)
-      throw Error("the driver runs other machine code than its image gives");
   using rewrite::Watch;
   const std::string Twin = rewrite::encodeTwin(rewrite::rewriteKernel(
       *Cubin, Options.Symbol,
       Options.Collect == "memory"  ? Watch::Memory
       : Options.Collect == "warps" ? Watch::Branches
                                    : Watch::Nothing,
-      Assemblers().of(Read.architecture()),
+      Assemblers().of(cubin::Cubin(*Cubin).architecture()),
       [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); }));
   if (!Options.Target.empty())
     keep(Options.Target, Twin);

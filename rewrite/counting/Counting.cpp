@@ -6,8 +6,6 @@ namespace cf::rewrite {
 namespace {
 
 constexpr uint32_t WarpLanes = 32;
-/// So many registers are tested in one instruction.
-constexpr size_t MostTested = 3;
 
 std::string opposite(const std::string &Predicate) {
   return Predicate.starts_with('!') ? Predicate.substr(1) : "!" + Predicate;
@@ -58,7 +56,7 @@ void HookWriter::locateShard() {
 void HookWriter::begin() {
   for (const Homes::Held &H : Where.Registers)
     for (unsigned Part = 0; Part <= H.IsPair; ++Part)
-      (*this)("UMOV UR{}, URZ", H.Register + Part);
+      (*this)("UMOV UR{}, {:#x}", H.Register + Part, H.Initial);
   if (Where.One)
     (*this)("UMOV UR{}, 0x1", *Where.One);
   if (Where.Shard && Where.UsesMemory)
@@ -125,19 +123,38 @@ void HookWriter::flushSome(std::span<const Homes::Held> Some,
   Out("@P{} BRA `({})", P[1], Again);
 }
 
+void HookWriter::exitIfUsual(const Scratch &S) {
+  HookWriter &Out = *this;
+  const unsigned Differs = Where.Temporaries[0];
+  std::string Before = "URZ";
+  std::vector<unsigned> Zeros;
+  for (const Homes::Held &H : Where.Registers) {
+    for (unsigned Part = 0; H.Usual == 0 && Part <= H.IsPair; ++Part)
+      Zeros.push_back(H.Register + Part);
+    if (H.Usual != 0)
+      // (a ^ b) | c
+      Out("ULOP3.LUT UR{}, UR{}, {:#x}, {}, 0xbe, !UPT", Differs, H.Register, H.Usual,
+          std::exchange(Before, fmt::format("UR{}", Differs)));
+  }
+  for (size_t Index = 0; Index < Zeros.size(); Index += 2)
+    Out("ULOP3.LUT UR{}, UR{}, UR{}, {}, 0xfe, !UPT", Differs, Zeros[Index],
+        Zeros[std::min(Index + 1, Zeros.size() - 1)],
+        std::exchange(Before, fmt::format("UR{}", Differs)));
+  Out("ISETP.NE.U32.AND P{}, PT, RZ, UR{}, PT", S.Predicates[0], Differs);
+  Out("@P{} BRA `(.L_cf_unusual)", S.Predicates[0]);
+  // Lanes that go on must not find the usual counts a second time.
+  for (const Homes::Held &H : Where.Registers)
+    if (H.Usual != 0)
+      Out("UMOV UR{}, URZ", H.Register);
+  Out("EXIT");
+  label(".L_cf_unusual");
+}
+
 void HookWriter::flush(const Scratch &S) {
   HookWriter &Out = *this;
-  std::vector<unsigned> All;
-  for (const Homes::Held &H : Where.Registers)
-    for (unsigned Part = 0; Part <= H.IsPair; ++Part)
-      All.push_back(H.Register + Part);
   const unsigned Lanes = Where.Temporaries[0];
-  if (All.size() <= MostTested) {
-    Out("ULOP3.LUT UR{}, UR{}, UR{}, UR{}, 0xfe, !UPT", Lanes, All.front(),
-        All[All.size() / 2], All.back());
-    Out("ISETP.EQ.U32.AND P{}, PT, RZ, UR{}, PT", S.Predicates[0], Lanes);
-    Out("@P{} EXIT", S.Predicates[0]);
-  }
+  if (Where.MayBeUsual)
+    exitIfUsual(S);
   const unsigned Rank = S.Singles[0];
   Out("S2R R{}, SR_LTMASK", Rank);
   if (!Where.UsesMemory)
@@ -154,8 +171,9 @@ void HookWriter::flush(const Scratch &S) {
     flushSome(Rest.first(Count), S);
     Rest = Rest.subspan(Count);
   }
-  for (const unsigned Register : All)
-    Out("UMOV UR{}, URZ", Register);
+  for (const Homes::Held &H : Where.Registers)
+    for (unsigned Part = 0; Part <= H.IsPair; ++Part)
+      Out("UMOV UR{}, URZ", H.Register + Part);
   Out("EXIT");
 }
 

@@ -69,6 +69,7 @@ public:
 
 private:
   void locateShard();
+  void exitIfUsual(const Scratch &S);
   void flushSome(std::span<const Homes::Held> Some, const Scratch &S);
   void addToWord(std::string_view Guard, const std::string &Base, uint32_t Word,
                  unsigned Amount);

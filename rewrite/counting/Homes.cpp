@@ -59,7 +59,7 @@ private:
 
 } // namespace
 
-Homes::Homes(const KernelCode &Code, const HookPlan &Plan, MachineTwin &Twin)
+Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight, MachineTwin &Twin)
     : Of(Plan.Counters.size()) {
   constexpr size_t Plenty = 16;
   FreeRegisters Free(Code);
@@ -76,8 +76,8 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, MachineTwin &Twin)
   // By what each saves for the room that it takes.
   std::multimap<double, uint32_t, std::greater<>> Wanting;
   for (uint32_t Index = 0; Shard && Index < Of.size(); ++Index)
-    if (const auto [Weight, IsSmall] = Plan.Counters[Index]; Weight != 0)
-      Wanting.emplace(IsSmall ? Weight * 2 : Weight, Index);
+    if (const HookPlan::Counter &C = Plan.Counters[Index]; C.Weight > LeastWeight)
+      Wanting.emplace(C.IsSmall ? C.Weight * 2 : C.Weight, Index);
   std::vector<uint32_t> Small;
   std::vector<uint32_t> Large;
   for (const auto &[Gain, Index] : Wanting) {
@@ -98,6 +98,7 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, MachineTwin &Twin)
       H.Register = Free.takePair();
     if (H.Register)
       Large.push_back(Index);
+    MayBeUsual &= !H.Register || Gain < 1;
   }
 
   uint32_t Words = 0;
@@ -105,6 +106,16 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, MachineTwin &Twin)
     if (Of[Index].Byte == 0)
       Registers.push_back({*Of[Index].Register, /*IsPair=*/false, Words});
     Of[Index].Word = Words++;
+    // Being the heaviest, Unusual has a register if any of them has.
+    const uint32_t OneThere = 1U << 8 * *Of[Index].Byte;
+    if (Index == Plan.Unusual) {
+      Registers.back().Initial = OneThere;
+      Twin.Unusual = Index;
+    }
+    if (Plan.Counters[Index].IsUsuallyOne)
+      Twin.UsuallyOne.push_back(Index);
+    if (Index == Plan.Unusual || Plan.Counters[Index].IsUsuallyOne)
+      Registers.back().Usual += OneThere;
   }
   Words = llvm::alignTo(Words, BytesInRegister);
   for (const uint32_t Index : Large) {

@@ -24,18 +24,24 @@ struct Homes {
     unsigned Register = 0;
     bool IsPair = false;
     uint32_t FirstWord = 0;
+    /// What it holds at a warp's start, and at the end of a usual one.
+    uint32_t Initial = 0;
+    uint32_t Usual = 0;
 
     [[nodiscard]] uint32_t words() const { return IsPair ? 1 : 4; }
   };
 
-  /// Gives the twin the layout of its shards.
-  Homes(const KernelCode &Code, const HookPlan &Plan, MachineTwin &Twin);
+  /// Gives the twin the layout of its shards. Each warp must clear and test its
+  /// registers, so counters of no more than LeastWeight get none.
+  Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight, MachineTwin &Twin);
 
   /// By counter.
   std::vector<Home> Of;
   /// In the order of their words, the small counters' first.
   std::vector<Held> Registers;
   bool UsesMemory = false;
+  /// False if most warps will count in a loop.
+  bool MayBeUsual = true;
   /// A pair for the address of the warp's shard. Without it, there are no
   /// uniform registers at all.
   std::optional<unsigned> Shard;

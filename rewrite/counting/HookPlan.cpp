@@ -20,6 +20,8 @@ using Sum = MachineTwin::Sum;
 /// Until all counters are known, the values behind them are numbered from here.
 constexpr uint32_t WarpsValue = 1U << 30;
 
+constexpr double UsualShare = 0.9;
+
 Sum threadsOf(const CodeBlock &B) { return {{WarpsValue + 1 + B.Position}}; }
 
 bool isUniform(const std::string &Predicate) {
@@ -74,8 +76,10 @@ public:
                .Last = B.End - 1,
                .Lanes = Threads.Blocks[Index],
                .IsCollective = B.IsCollective};
-      if (!Known)
+      if (!Known) {
         Own.Issues = addCounter(B);
+        Plan.Counters.back().IsUsuallyOne = B.RunsOnce && B.Weight > UsualShare;
+      }
       if (Own.Lanes || Own.Issues)
         Plan.Hooks.push_back(Own);
       Twin.Issues.push_back(Known ? *Known : Sum{{*Own.Issues}});
@@ -196,8 +200,7 @@ private:
   }
 
   uint32_t addCounter(const CodeBlock &B) {
-    constexpr double Least = 1e-12;
-    Plan.Counters.push_back({std::max(B.Weight, Least), B.RunsOnce});
+    Plan.Counters.push_back({std::max(B.Weight, ColdWeight), B.RunsOnce});
     return Plan.Counters.size() - 1;
   }
 
@@ -416,6 +419,10 @@ HookPlan::HookPlan(const KernelCode &Code, Watch Wanted, profile::Listing &Unit,
   for (size_t Index = 0; Index < Code.Routines.size(); ++Index) {
     Steps.countBlocks(Code.Routines[Index], Unit.Functions[Index]);
     Steps.countGuards(Code.Routines[Index], Unit.Functions[Index]);
+  }
+  if (std::ranges::any_of(Counters, &Counter::IsUsuallyOne)) {
+    Unusual = Counters.size();
+    Counters.push_back({std::numeric_limits<double>::max() / 2, /*IsSmall=*/true});
   }
   Unit.Kernels.front().CounterCount = Counters.size();
   for (const Routine &R : Code.Routines) {

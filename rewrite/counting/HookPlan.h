@@ -4,7 +4,7 @@
 // Issues are not, since warps split and rejoin, and nearly every block counts
 // its own. Where there is a choice, the counter is for the rare case, such as
 // the lanes that leave early or whose guard fails: a warp whose counters are
-// all zero need not add them to memory.
+// all as usual need not add them to memory.
 
 #pragma once
 
@@ -69,6 +69,8 @@ struct HookPlan {
     double Weight = 0;
     /// A warp adds at most 32 in all.
     bool IsSmall = false;
+    /// It is 1 for most warps, and not 0.
+    bool IsUsuallyOne = false;
   };
 
   /// Gives the listing its flow graphs and tallies, which do not depend on what
@@ -78,6 +80,8 @@ struct HookPlan {
 
   std::vector<Counter> Counters;
   std::vector<Hook> Hooks;
+  /// If any counter is usually one: as MachineTwin::Unusual.
+  std::optional<uint32_t> Unusual;
 };
 
 } // namespace cf::rewrite

@@ -19,6 +19,8 @@ constexpr double TripsOfLoop = 8;
 constexpr unsigned DeepestLoop = 6;
 /// ptxas's way for a warp that has not rejoined.
 constexpr double DivergedShare = 0.001;
+/// The call of a division's or a root's way for odd operands.
+constexpr double SlowCallShare = 1e-16;
 
 bool endsBlock(const Instruction &I) {
   return I.is("BRA BRX* EXIT RET CALL BSYNC WARPSYNC ENDCOLLECTIVE YIELD "
@@ -123,7 +125,7 @@ private:
           Callees.emplace_back(Section, Line);
     } else if (I.has("REL")) {
       Callees.emplace_back(Section, targetOf(Section, I));
-      if (!sass::startsRoutine(lineAt(Callees[0])))
+      if (Callees[0].second != 0 && !sass::startsRoutine(lineAt(Callees[0])))
         return std::nullopt;
     } else if (const auto Named = F.Relocations.find(Index);
                Named != F.Relocations.end()) {
@@ -153,7 +155,7 @@ private:
     const auto Callees = I.is("CALL") ? calleesOf({Section, Last}) : std::nullopt;
     if (Callees) {
       for (const Place &Callee : *Callees)
-        if (const uint32_t Index = routineAt(Callee);
+        if (const uint32_t Index = B.Callees.emplace_back(routineAt(Callee));
             std::ranges::count(Code.Routines[Own].Callees, Index) == 0)
           Code.Routines[Own].Callees.push_back(Index);
     } else if (I.is("BRA CALL") || I.has("COLLECTIVE")) {
@@ -224,7 +226,7 @@ private:
   bool CalleeCanExit = false;
 };
 
-/// Each branch forwards halves the weight, and each loop multiplies it.
+/// Each branch forwards shares the weight out, and each loop multiplies it.
 void weigh(const KernelCode &Code, Routine &R, double OfEntry) {
   const ptx::FlowGraph Graph(R.Blocks);
   std::vector<unsigned> Depths(R.Blocks.size());
@@ -241,14 +243,19 @@ void weigh(const KernelCode &Code, Routine &R, double OfEntry) {
     B.Weight = OfEntry * std::min(Shares[Index], 1.0) *
                std::pow(TripsOfLoop, std::min(Depths[Index], DeepestLoop));
     const bool IsDiverged = Code.linesOf(R, B).back().Text.has("DIV");
-    const auto Ways = static_cast<double>(std::ranges::count_if(
-        B.Successors, [&](uint32_t Next) { return Next > Index; }));
+    const auto Likelihood = [&](const uint32_t &Next) {
+      const std::vector<uint32_t> &Called = R.Blocks[Next].Callees;
+      const bool IsSlowCall = Called.size() == 1 && Code.Routines[Called[0]].Name.starts_with("__cuda_sm") &&
+                              Code.Routines[Called[0]].Name.ends_with("path");
+      return Next <= Index ? 0 : IsDiverged && &Next == B.Successors.data() ? DivergedShare
+             : IsSlowCall ? SlowCallShare : 1;
+    };
+    double All = 0;
+    for (const uint32_t &Next : B.Successors)
+      All += Likelihood(Next);
     for (const uint32_t &Next : B.Successors)
       if (Next > Index)
-        Shares[Next] +=
-            Shares[Index] * (!IsDiverged                    ? 1 / Ways
-                             : &Next == B.Successors.data() ? DivergedShare
-                                                            : 1);
+        Shares[Next] += Shares[Index] * Likelihood(Next) / All;
   }
 }
 
@@ -276,9 +283,8 @@ KernelCode::KernelCode(const cubin::CubinEditor &File,
     Routine &R = Routines[Index];
     weigh(*this, R, Entries[Index]);
     for (const CodeBlock &B : R.Blocks)
-      if (linesOf(R, B).back().Text.is("CALL"))
-        for (const uint32_t Callee : R.Callees)
-          Entries[Callee] = std::max(Entries[Callee], B.Weight / 2);
+      for (const uint32_t Callee : B.Callees)
+        Entries[Callee] = std::max(Entries[Callee], B.Weight);
   }
   for (const CodeBlock &B : Routines[0].Blocks)
     if (std::ranges::count(B.Successors, 0) != 0)

@@ -14,12 +14,17 @@ struct Refusal : Error {
   using Error::Error;
 };
 
+/// The weight of a block that only odd operands lead to is below this.
+inline constexpr double ColdWeight = 1e-9;
+
 struct CodeBlock {
   /// Indices into its section's lines.
   uint32_t First = 0;
   uint32_t End = 0;
   /// Blocks of its routine, a branch's target first. A call leads to the next.
   std::vector<uint32_t> Successors = {};
+  /// What its last line can call, as indices into KernelCode::Routines.
+  std::vector<uint32_t> Callees = {};
   /// Its threads may come from outside the routine, or go on there. A guarded
   /// EXIT does not count.
   bool IsEntered = false;

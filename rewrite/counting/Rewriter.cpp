@@ -30,7 +30,7 @@ void refuseOnProblem(const Messages &Problems) {
 
 /// Completes the listing too.
 MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
-                     const KernelCode &Code, Watch Wanted,
+                     const KernelCode &Code, Watch Wanted, double LeastWeight,
                      profile::Listing &Unit, sass::Assembler &Tool) {
   const CubinEditor::Function &Kernel = Code.Sections.front().Of;
   const std::optional<uint32_t> Registers = File.registers(Kernel);
@@ -38,7 +38,7 @@ MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
     throw Refusal("its cubin does not give its registers");
   MachineTwin Twin;
   const HookPlan Plan(Code, Wanted, Unit, Twin);
-  const Homes Where(Code, Plan, Twin);
+  const Homes Where(Code, Plan, LeastWeight, Twin);
   std::vector<EditedFunction> Woven;
   Woven.reserve(Code.Sections.size());
   for (uint32_t Section = 0; Section < Code.Sections.size(); ++Section)
@@ -75,15 +75,18 @@ MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
   Unit.Kernels.front().ParameterCount = Whole.parameters(Kernel).size();
 
   std::string WhyUnwatched;
-  for (;; Wanted = Watch::Nothing)
+  // A counter in memory needs registers, which the code may not leave.
+  for (double LeastWeight = ColdWeight;; LeastWeight = 0)
     try {
       profile::Listing Planned = Unit;
-      MachineTwin Twin = makeTwin(Excerpt, File, Code, Wanted, Planned, Tool);
+      MachineTwin Twin = makeTwin(Excerpt, File, Code, Wanted, LeastWeight, Planned, Tool);
       Twin.WhyUnwatched = std::move(WhyUnwatched);
       Unit = std::move(Planned);
       return Twin;
     } catch (const Refusal &Why) {
-      if (Wanted == Watch::Nothing)
+      if (LeastWeight != 0)
+        continue;
+      if (std::exchange(Wanted, Watch::Nothing) == Watch::Nothing)
         throw;
       WhyUnwatched = Why.what();
     }

@@ -16,7 +16,7 @@ namespace cf::rewrite {
 namespace {
 
 /// The scheduler leaves this between uniform instructions that depend.
-constexpr uint64_t StepCycles = 15;
+constexpr uint64_t StepCycles = 6;
 constexpr std::string_view FlushLabel = ".L_cf_flush";
 
 class Weaver {
@@ -169,9 +169,10 @@ private:
     while (!EndsBlock[Next] && Next + 1 < Old.size() &&
            !Finder.canPrecede(Next + 1))
       ++Next;
-    // Lanes can take turns at the end of a block, or while they wait for others.
+    // Lanes can take turns at the end of a block, while they wait for others, and
+    // when they release others.
     const bool IsLastPlace =
-        EndsBlock[Next] || Old[Index].Text.is("BAR UCGABAR*");
+        EndsBlock[Next] || Old[Index].Text.is("ACQBULK BAR BMOV BPT BREAK SYNCS UCGABAR* USETMAXREG");
     while (!Waiting.empty() &&
            (IsLastPlace || (IsGoodPlace && Waiting.front().Due <= Cycle)))
       stepOldest();

@@ -17,7 +17,7 @@ static void describe(auto &Archive, MaybeConst<MachineTwin::Address> auto &A) {
 }
 static void describe(auto &Archive, MaybeConst<MachineTwin> auto &T) {
   Archive(T.Listing, T.Cubin, T.Addresses, T.FirstConstant, T.ConstantBytes,
-          T.Words, T.ShardWords, T.WordOf, T.Issues, T.Splits, T.Tallies,
+          T.Words, T.ShardWords, T.WordOf, T.UsuallyOne, T.Unusual, T.Issues, T.Splits, T.Tallies,
           T.HasMemory, T.Sites, T.WhyUnwatched);
 }
 
@@ -40,6 +40,8 @@ std::optional<WatchResult> MachineTwin::read(std::span<const uint64_t> Sums,
   Values.reserve(WordOf.size() + 1 + Issues.size());
   for (const uint32_t Word : WordOf)
     Values.push_back(Sums[Word]);
+  for (const uint32_t Counter : UsuallyOne)
+    Values[Counter] += Warps - Values[Unusual];
   if (Solver.solve(Values, Threads) != profile::LaunchStatus::Counted)
     return std::nullopt;
   WatchResult Result;

@@ -61,6 +61,10 @@ struct MachineTwin {
   uint32_t ShardWords = 0;
   /// By counter. The listing's come first.
   std::vector<uint32_t> WordOf;
+  /// A warp adds nothing if these counters are 1 and all others 0. The counter
+  /// Unusual has the warps for which that was not so.
+  std::vector<uint32_t> UsuallyOne;
+  uint32_t Unusual = 0;
   /// By block. There are no splits unless branches are watched.
   std::vector<Sum> Issues;
   std::vector<Sum> Splits;

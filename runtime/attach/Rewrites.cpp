@@ -3,6 +3,7 @@
 
 #include "runtime/attach/Rewrites.h"
 
+#include "isa/cubin/Cubin.h"
 #include "profile/format/ListingCodec.h"
 #include "profile/model/SourceFiles.h"
 #include "runtime/attach/Helper.h"
@@ -32,12 +33,9 @@ std::string placeInCache(const Image &Code,
     Folder = Home.starts_with('/') ? Home + "/.cache" : "";
   struct stat Helper = {};
   stat(helperPath().c_str(), &Helper);
-  int Driver = 0;
-  if (driver().cuDriverGetVersion)
-    driver().cuDriverGetVersion.ignoringFailure(&Driver);
   std::string Key;
   ByteWriter{Key}(Code.hash(), Request, uint64_t(Helper.st_size),
-                  uint64_t(Helper.st_mtime), uint64_t(Driver));
+                  uint64_t(Helper.st_mtime), environment("CUDA_FORCE_PTX_JIT"));
   return Folder.empty() ? ""
                         : Folder + "/counterflow/rewrites/" +
                               std::to_string(hashBytes(Key));
@@ -80,10 +78,13 @@ private:
   steady_clock::time_point Start = steady_clock::now();
 };
 
-/// Nothing if the image has no cubin for the device.
-std::optional<MachineTwin> ask(const std::vector<std::string> &Request,
-                               std::string_view Code) {
-  const HelperResult Result = runHelper(Request, Code);
+/// Nothing if the helper cannot get the code that the driver runs.
+std::optional<MachineTwin> ask(std::vector<std::string> Request,
+                               const std::string &Place, std::string_view Code) {
+  Request.push_back("--output=" + Place);
+  if (Place.empty())
+    Request.pop_back();
+  const HelperResult Result = runHelper(std::move(Request), Code);
   if (!Result.HasSucceeded) {
     const std::string_view Line = split(trim(Result.Messages), '\n').back();
     constexpr std::string_view Mark = "error: ";
@@ -99,30 +100,38 @@ std::optional<MachineTwin> ask(const std::vector<std::string> &Request,
 MachineTwin findTwin(const Image &Code, CUfunction Function,
                      const std::string &Name) {
   const Settings &Config = Session::get().settings();
-  const std::string_view Bytes = Code.bytes();
-  const bool MustCompile = environment("CUDA_FORCE_PTX_JIT") == "1";
-  std::vector<std::string> Request = {
+  int Version = 0;
+  if (driver().cuDriverGetVersion)
+    driver().cuDriverGetVersion.ignoringFailure(&Version);
+  const std::vector<std::string> OfLinked = {
       "rewrite", "--symbol=" + Name,
       "--arch=" + std::to_string(attributeOf(Function, CU_FUNC_ATTRIBUTE_BINARY_VERSION)),
-      "--registers=" + std::to_string(attributeOf(Function, CU_FUNC_ATTRIBUTE_NUM_REGS)),
+      "--release=" + std::to_string(Version / 1000) + "." + std::to_string(Version % 1000 / 10),
       std::string("--collect=") + (Config.Memory ? "memory" : Config.Warps ? "warps" : "counts")};
-  const std::string Place = MustCompile ? "" : placeInCache(Code, Request);
-  if (std::optional<MachineTwin> Kept = readCache(Place))
+  std::vector<std::string> OfOwn = OfLinked;
+  OfOwn.push_back("--registers=" + std::to_string(attributeOf(Function, CU_FUNC_ATTRIBUTE_NUM_REGS)));
+  const std::string OwnPlace = placeInCache(Code, OfOwn);
+  const std::string LinkedPlace = placeInCache(Code, OfLinked);
+  if (std::optional<MachineTwin> Kept = readCache(OwnPlace))
     return std::move(*Kept);
-  if (!Place.empty())
-    Request.push_back("--output=" + Place);
 
-  const Progress Timed;
-  const bool IsCubin = Bytes.starts_with("\177ELF");
-  const bool IsPtx = !IsCubin && Bytes.find('\0') == Bytes.npos;
-  if (!IsPtx && (IsCubin || !MustCompile))
-    if (std::optional<MachineTwin> Made = ask(Request, Bytes))
+  std::optional<MachineTwin> Linked = readCache(LinkedPlace);
+  if (!Linked) {
+    const Progress Timed;
+    const std::string_view Bytes = Code.bytes();
+    if (std::optional<MachineTwin> Made = ask(OfOwn, OwnPlace, Bytes))
       return std::move(*Made);
-  if (std::string Cubin;
-      !IsCubin && compileImage(Cubin, std::string(Bytes), IsPtx) == CUDA_SUCCESS)
-    if (std::optional<MachineTwin> Made = ask(Request, Cubin))
-      return std::move(*Made);
-  throw Error("the driver does not give the machine code that it made");
+    if (std::string Cubin; !cubin::isElf(Bytes) &&
+        compileImage(Cubin, std::string(Bytes), Bytes.find('\0') == Bytes.npos) == CUDA_SUCCESS)
+      Linked = ask(OfLinked, LinkedPlace, Cubin);
+  }
+  if (!Linked)
+    throw Error("the driver does not give the machine code that it made");
+  Session::get().logOnce(LogLevel::Warn,
+      "some kernels come only as PTX, and are counted in what the driver's linker "
+      "makes of that, which differs a little from what the program runs; build "
+      "them for this GPU with -arch");
+  return std::move(*Linked);
 }
 
 } // namespace

@@ -15,20 +15,12 @@ def by_nvcc(name, source, flags="-O3", generate=None, compiler="{nvcc}"):
 
 # With no -arch, nvcc's cubin is for an old GPU, and the driver compiles the PTX.
 BARE_NVCC = f"{{cuda}}/bin/nvcc -I{TESTS}/harness/include"
-PATTERNS = by_nvcc("patterns", "rewrite/Inputs/Patterns.cu", "-O3 -std=c++17 -lineinfo")
+# For sources that use clang's extensions.
+PLAIN = "{cf} --cf-plain"
+PATTERNS = by_nvcc("patterns", "rewrite/Inputs/Patterns.cu", "-O2 -std=c++17", compiler=PLAIN)
 SHARING = by_nvcc("sharing", "attach/Inputs/Sharing.cu", "-O3 -lineinfo")
 
 
 def attached(t, *command, options=(), **settings):
     """Runs a command under `counterflow run`."""
     return t.run(*t.site.counterflow, "run", *options, "--", *command, **settings)
-
-
-def instructions(t, run):
-    """By kernel and offset, the warps and threads of each instruction that ran."""
-    found = {}
-    for row in t.view(run, "sass"):
-        if int(row["warp_instructions"] or 0):
-            key = row["kernel"], row["function"], int(row["offset"])
-            found[key] = int(row["warp_instructions"]), int(row["thread_instructions"])
-    return found

@@ -3,14 +3,14 @@
 import csv
 
 import pytest
-from attached import BARE_NVCC, PATTERNS, attached, by_nvcc, instructions
+from attached import BARE_NVCC, PATTERNS, PLAIN, attached, by_nvcc
 from harness import expect_equal
 
 pytestmark = [pytest.mark.gpu, pytest.mark.slow, pytest.mark.process_timeout(240)]
 
 PROGRAMS = [
     by_nvcc("control", "e2e/Control.cu"),
-    by_nvcc("lowering", "e2e/Lowering.cu", compiler="{cf} --cf-plain"),
+    by_nvcc("lowering", "e2e/Lowering.cu", compiler=PLAIN),
     by_nvcc("calls", "e2e/Calls.cu"),
     by_nvcc("loops", "e2e/Loops.cu"),
     by_nvcc("ways", "e2e/Ways.cu"),
@@ -41,18 +41,32 @@ def test_counts_are_those_of_cupti(t, program):
     measured = attached(t, "env", "CF_COLLECT=sass", program)
     if "forbids this user" in measured.stderr:
         pytest.skip("CUPTI may not read the GPU's counters")
-    # CUPTI does not say for which kernel a function of relocatable code ran.
     counted = {row["kernel"] for row in kernels if not row["not_counted"]}
-    own = program.name not in ("calls-rdc", "control-debug")
+    # CUPTI does not say for which kernel a function of relocatable code ran.
+    shared = program.name == "calls-rdc"
+    rows = t.view(measured, "sass")
+    yielding = {row["kernel"] for row in rows if row["opcode"] == "YIELD"}
 
-    def comparable(run):
-        found = instructions(t, run).items()
-        return {k: v for k, v in found if k[0] in counted and (own or k[0] == k[1])}
+    def comparable(rows):
+        found = {}
+        for row in rows:
+            kernel, function, offset = row["kernel"], row["function"], int(row["offset"])
+            if not int(row["warp_instructions"] or 0) or kernel not in counted:
+                continue
+            if shared and function not in (kernel, "fibonacci(unsigned int)"):
+                continue
+            # Its warps ask for registers until they get them.
+            if kernel == "specialised" and offset < 0x80:
+                continue
+            # Lanes rejoin there as they happen to arrive.
+            by_chance = kernel in yielding or row["opcode"] == "BSYNC"
+            warps = None if by_chance else row["warp_instructions"]
+            found[kernel, function, offset] = warps, row["thread_instructions"]
+        return found
 
-    theirs = comparable(measured)
-    assert theirs, measured.stderr
+    assert comparable(rows), measured.stderr
     for item, run in runs.items():
-        expect_equal(comparable(run), theirs, f"against CUPTI, the counts with {item}")
+        expect_equal(comparable(t.view(run, "sass")), comparable(rows), f"the counts with {item}")
 
 
 METRICS = {

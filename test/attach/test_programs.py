@@ -49,7 +49,8 @@ def test_ranks_are_kept_apart(t):
 
 
 def busiest_line(t, run):
-    row = max(t.view(run, "line"), key=lambda row: int(row["instructions"] or 0))
+    rows = [row for row in t.view(run, "line") if row["file"].endswith("Sharing.cu")]
+    row = max(rows, key=lambda row: int(row["instructions"] or 0))
     lines = (TESTS / "attach/Inputs/Sharing.cu").read_text().splitlines()
     return lines[int(row["line"]) - 1]
 

@@ -120,6 +120,12 @@ Cycles afterPredicate(const Use &Earlier, const Use &Later,
   return {4, IsShort ? 6U : 15U};
 }
 
+/// Between these, ptxas's own distances have been seen often.
+bool isShortUniformWay(const Use &Earlier, const Use &Later, uint32_t Architecture) {
+  return Architecture == 90 && Earlier.By.is("UIADD3 UIMAD ULOP3 UMOV UPOPC VOTEU") &&
+         Later.By.is("UIADD3 UIMAD ULOP3 UPOPC");
+}
+
 Cycles afterWrite(const Use &Earlier, const Use &Later, uint32_t Architecture) {
   switch (RegisterId::kind(Later.Of.First)) {
   case Atom::Register:
@@ -130,8 +136,9 @@ Cycles afterWrite(const Use &Earlier, const Use &Later, uint32_t Architecture) {
     if (Earlier.By.is("R2UR CREDUX"))
       return {13, 15};
     if (Earlier.By.is("ELECT ULDC UMOV VOTEU"))
-      return {2, 15};
-    return {Later.In == Unit::Uniform ? 4U : isQueue(Later.In) ? 9U : 6U, 15};
+      return {2, isShortUniformWay(Earlier, Later, Architecture) ? 4U : 15U};
+    return {Later.In == Unit::Uniform ? 4U : isQueue(Later.In) ? 9U : 6U,
+            !isShortUniformWay(Earlier, Later, Architecture) ? 15U : isWide(Earlier.By) ? 10U : 6U};
   case Atom::UniformPredicate:
     return {Earlier.By.is("VOTEU")                ? 1U
             : Later.Of.Operand == Access::OfGuard ? 11U

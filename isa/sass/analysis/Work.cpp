@@ -173,7 +173,8 @@ unsigned rowLanesOf(const Instruction &I) {
 }
 
 bool needsOperandsForFacts(std::string_view Opcode) {
-  return isAmong(Opcode, "HADD2* HFMA2* HMUL2* LDC* LDGSTS* ULDC*");
+  return isAmong(Opcode, "HADD2* HFMA2* HMUL2* LDC* LDGSTS* ULDC*") ||
+ Opcode.substr(0, Opcode.find('.')).ends_with("MMA");
 }
 
 OpcodeFacts factsOf(const Instruction &I) {

@@ -120,6 +120,9 @@ def cupy_kernels():
 
 def numba_kernels():
     import numpy as np
+
+    # NumPy has dropped a name that Numba's CUDA target still uses.
+    np.row_stack = np.vstack
     from numba import cuda
 
     @cuda.jit

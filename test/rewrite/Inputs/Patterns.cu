@@ -48,23 +48,16 @@ KERNEL stencil(const float *In, float *Out) {
   Out[self()] = Own[0] + Own[1] + Own[8] + Own[9];
 }
 
-#ifdef __clang__
-using Eight = float __attribute__((ext_vector_type(8)));
-#else
-struct alignas(16) Eight {
-  __device__ float operator[](int Index) const { return Parts[Index]; }
-  float Parts[8];
-};
-#endif
-
 /// One load of the IR, and two of the PTX.
 KERNEL halves(const float *In, float *Out) {
+  using Eight = float __attribute__((ext_vector_type(8)));
   reinterpret_cast<Eight *>(Out)[self()] =
       reinterpret_cast<const Eight *>(In)[self()];
 }
 
 /// Read-only loads, of which the last is split and loses its first part.
 KERNEL readOnly(const float *__restrict__ In, float *__restrict__ Out) {
+  using Eight = float __attribute__((ext_vector_type(8)));
   float Sum = 0;
 #pragma unroll
   for (unsigned Step = 1; Step < 3; ++Step)

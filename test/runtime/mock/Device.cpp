@@ -213,7 +213,7 @@ void run(const Job &J) {
     return;
   }
   StepsDone += J.Ctas * J.CtaThreads * J.What.Steps;
-  if (J.Kernel->Kind == Untouched)
+  if (J.Kernel->Kind == Untouched || J.Kernel->Kind == Rewritten)
     return;
   count(J);
   if (J.Args.PublishedBy == abi::Publisher::LastThread) {

@@ -12,7 +12,8 @@
 
 namespace cf::mock {
 
-enum Variant : uint8_t { Untouched, Counting, Tracing, Collector };
+/// A Rewritten twin adds to no counter, as one does in a warp's usual course.
+enum Variant : uint8_t { Untouched, Counting, Tracing, Collector, Rewritten };
 
 struct Function {
   const KernelSpec *Spec = nullptr;

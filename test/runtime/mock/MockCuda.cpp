@@ -11,6 +11,8 @@
 #include <array>
 #include <cstring>
 #include <dlfcn.h>
+#include <elf.h>
+#include <fstream>
 #include <list>
 #include <map>
 #include <utility>
@@ -21,7 +23,16 @@ using namespace cf::abi;
 
 // The headers leave these types incomplete.
 // NOLINTBEGIN(readability-identifier-naming)
-struct CUfunc_st : Function {};
+struct CUfunc_st : Function {
+  /// Null for the kernels of addKernel.
+  CUmodule Module = nullptr;
+};
+/// One that was loaded from an image. It has a kernel of any name.
+struct CUmod_st {
+  Variant Kind;
+  int Architecture;
+  std::map<std::string, std::pair<KernelSpec, CUfunc_st>> Kernels = {};
+};
 struct CUkern_st {
   CUfunction Function;
 };
@@ -49,6 +60,7 @@ struct State {
   std::map<const void *, std::array<CUfunc_st, 3>> Kernels;
   CUfunc_st Collect{{nullptr, Collector}};
   std::list<CUkern_st> Objects;
+  std::list<CUmod_st> Modules;
   std::string Listing;
   std::list<CUstream_st> Streams{1};
   CUstream Default = &Streams.front();
@@ -79,6 +91,8 @@ template <typename T, typename V> CUresult give(T *To, V Value) {
 CUstream streamOf(CUstream Handle) {
   return !Handle || Handle == CU_STREAM_LEGACY ? S.Default : Handle;
 }
+
+bool isLoaded(CUmodule Module) { return Module != reinterpret_cast<CUmodule>(&S); }
 
 CUfunction untouched(const void *Handle) {
   return &S.Kernels.at(Handle)[Untouched];
@@ -204,9 +218,11 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *Address, void *Host, unsigned) {
 
 CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute A, CUfunction F) {
   if (A == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
-    return give(Value, F->Spec ? F->Spec->MaxThreads[F->Kind] : 1024);
+    return give(Value, F->Spec && !F->Module ? F->Spec->MaxThreads[F->Kind] : 1024);
   if (A == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
     return give(Value, F->MaxDynamicShared);
+  if (A == CU_FUNC_ATTRIBUTE_BINARY_VERSION && F->Module)
+    return give(Value, F->Module->Architecture);
   return give(Value, 0);
 }
 CUresult cuFuncSetAttribute(CUfunction F, CUfunction_attribute, int Value) {
@@ -217,11 +233,11 @@ CUresult cuFuncGetModule(CUmodule *Module, CUfunction F) {
   for (const CUkern_st &Object : S.Objects)
     if (static_cast<const void *>(&Object) == F)
       return CUDA_ERROR_INVALID_HANDLE;
-  return give(Module, reinterpret_cast<CUmodule>(&S));
+  return give(Module, F->Module ? F->Module : reinterpret_cast<CUmodule>(&S));
 }
 CUresult cuFuncGetName(const char **Name, CUfunction F) {
   const std::array Names{F->Spec ? F->Spec->Name : "", CountTwinPrefix,
-                         TraceTwinPrefix, CollectorPrefix};
+                         TraceTwinPrefix, CollectorPrefix, F->Spec ? F->Spec->Name : ""};
   return give(Name, Names.at(F->Kind));
 }
 CUresult cuFuncGetParamInfo(CUfunction, size_t, size_t *Offset, size_t *Size) {
@@ -236,10 +252,40 @@ CUresult cuKernelGetFunction(CUfunction *F, CUkernel Kernel) {
 }
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Ctas, CUfunction F,
                                                      int, size_t) {
+  if (F->Module)
+    return give(Ctas, 1);
   return give(Ctas, F->Spec->ResidentCtas[F->Kind] / Multiprocessors);
 }
 
-CUresult cuModuleGetFunction(CUfunction *F, CUmodule, const char *Name) {
+CUresult cuModuleLoadData(CUmodule *Module, const void *Image) {
+  const int Architecture = static_cast<const Elf64_Ehdr *>(Image)->e_flags >> 8 & 0xff;
+  return give(Module, &S.Modules.emplace_back(CUmod_st{Untouched, Architecture}));
+}
+/// Only the attached library calls it. Twins are kept as twin1.cubin and so on.
+CUresult cuModuleLoadDataEx(CUmodule *Module, const void *Image, unsigned,
+                            CUjit_option *, void **) {
+  const std::string_view Text = static_cast<const char *>(Image);
+  const bool IsTwin = Text.starts_with(ELFMAG);
+  if (!IsTwin && Text.find(".entry __cf_collect(") == Text.npos)
+    return CUDA_ERROR_NOT_SUPPORTED;
+  *Module = &S.Modules.emplace_back(CUmod_st{IsTwin ? Rewritten : Collector, 0});
+  if (const auto *Header = static_cast<const Elf64_Ehdr *>(Image); IsTwin)
+    std::ofstream("twin" + std::to_string(std::ranges::count(S.Modules, Rewritten, &CUmod_st::Kind)) + ".cubin")
+        .write(Text.begin(), std::max(Header->e_phoff + (Header->e_phnum * sizeof(Elf64_Phdr)),
+                                     Header->e_shoff + (Header->e_shnum * sizeof(Elf64_Shdr))));
+  return CUDA_SUCCESS;
+}
+CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
+
+CUresult cuModuleGetFunction(CUfunction *F, CUmodule Module, const char *Name) {
+  if (isLoaded(Module) && Module->Kind == Collector)
+    return give(F, &S.Collect);
+  if (isLoaded(Module) && !std::string_view(Name).starts_with("__cf_")) {
+    auto &[Own, Entry] = *Module->Kernels.try_emplace(Name).first;
+    Entry.first.Name = Own.c_str();
+    Entry.second = {{&Entry.first, Module->Kind}, Module};
+    return give(F, &Entry.second);
+  }
   if (Name == std::string(CollectorPrefix) + UnitId)
     return give(F, &S.Collect);
   for (auto &[Handle, Variants] : S.Kernels) {
@@ -265,8 +311,10 @@ CUresult cuModuleEnumerateFunctions(CUfunction *Into, unsigned Room, CUmodule) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *Bytes, CUmodule,
+CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *Bytes, CUmodule Module,
                            const char *Name) {
+  if (isLoaded(Module) && !std::string_view(Name).starts_with("__cf_"))
+    return give(Address, VariableAddress);
   if (std::string_view(Name).starts_with(VersionPrefix))
     return give(Bytes, VersionBytesWithoutYields);
   if (S.Listing.empty() || Name != std::string(ListingPrefix) + UnitId)
@@ -302,7 +350,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *C, CUfunction F,
                           void **Arguments, void **) {
   if (HasFaulted)
     return health();
-  if (F->Spec &&
+  if (F->Spec && !F->Module &&
       (std::cmp_greater(C->blockDimX, F->Spec->MaxThreads[F->Kind]) ||
        std::cmp_greater(C->sharedMemBytes, F->MaxDynamicShared)))
     return CUDA_ERROR_INVALID_VALUE;

@@ -14,6 +14,8 @@
 namespace cf::mock {
 
 inline constexpr const char *UnitId = "unit";
+/// That of every variable of a loaded module.
+inline constexpr uint64_t VariableAddress = 0x1122334455667788;
 
 /// The one parameter of every kernel. Each thread goes through block `a` twice
 /// and then through `b`, and so on for Steps steps. In a trace, lane 0 leads
