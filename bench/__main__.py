@@ -86,7 +86,9 @@ def main(scratch: Path) -> int:
     if options.action == "run" and not gpu:
         raise SystemExit("there is no GPU here; `pack` makes an archive for a machine with one")
     if (ROOT / archive.PROGRAMS).is_dir():
-        return measure(options, Site("gpu", ROOT / archive.PROGRAMS, archive.COUNTERFLOW, None), scratch)
+        return measure(
+            options, Site("gpu", ROOT / archive.PROGRAMS, archive.COUNTERFLOW, None), scratch
+        )
 
     toolchain = Toolchain(
         options.build.resolve(), "gpu", options.arch or gpu or DEFAULT_ARCHITECTURE

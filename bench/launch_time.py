@@ -54,9 +54,7 @@ def report(session: Session, names: Sequence[str], rounds: int) -> list[str]:
                 stores = [launch.total("st") for launch in tries[0].run.launches]
                 if stores != [ctas * threads - 1] * (count + 1):
                     faults.append(f"{ctas} x {threads} launches: wrong rows with {name}")
-        rows.append(
-            [f"{ctas} x {threads}", best["plain"], *(ratio(best, n) for n in names[1:])]
-        )
+        rows.append([f"{ctas} x {threads}", best["plain"], *(ratio(best, n) for n in names[1:])])
     print_table(["each launch", "plain, us", *names[1:]], rows)
 
     rows = []

@@ -143,11 +143,13 @@ private:
         ->type_name("LIST");
     Command.add_option("-o,--output", Given.Target, "The output folder")
         ->type_name("DIR");
-    addLevel(Command, "sass counts the kernels of clang_cf++ in machine code too");
+    addLevel(Command,
+             "sass counts the kernels of clang_cf++ in machine code too");
     Command
         .add_option("--replace", Given.Text,
                     "Run this edited machine code in place of the program's")
-        ->type_name("TEXT")->check(CLI::ExistingFile);
+        ->type_name("TEXT")
+        ->check(CLI::ExistingFile);
     Command.add_option("PROGRAM", Given.Command, "With its arguments")
         ->required()
         ->allow_extra_args();
@@ -322,8 +324,7 @@ private:
         ->type_name("N");
   }
 
-  CLI::App App{"Profiles CUDA programs, and shows the results.",
-               "counterflow"};
+  CLI::App App{"Profiles CUDA programs, and shows the results.", "counterflow"};
   Output Out;
   int Status = Done;
   CommandOptions Given;

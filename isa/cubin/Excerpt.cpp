@@ -62,11 +62,11 @@ public:
     ElfEditor::Section &Table = *Elf.find(".symtab");
     ElfEditor::setEntries(Table, Symbols);
     Table.Header.sh_info =
-        std::ranges::count_if(SymbolNumbers.begin(),
-                              SymbolNumbers.begin() +
-                                  std::min<size_t>(Table.Header.sh_info,
-                                                   SymbolNumbers.size()),
-                              std::identity()) +
+        std::ranges::count_if(
+            SymbolNumbers.begin(),
+            SymbolNumbers.begin() +
+                std::min<size_t>(Table.Header.sh_info, SymbolNumbers.size()),
+            std::identity()) +
         1;
     Elf.Sections[Table.Header.sh_link].Bytes = Names.New;
 
@@ -202,8 +202,8 @@ private:
     for (uint32_t Index = 1; Index < SectionNumbers.size(); ++Index) {
       if (SectionNumbers[Index] == 0)
         continue;
-      auto H = readAt<Elf64_Shdr>(Bytes,
-                                  Header.e_shoff + (Index * sizeof(Elf64_Shdr)));
+      auto H = readAt<Elf64_Shdr>(Bytes, Header.e_shoff +
+                                             (Index * sizeof(Elf64_Shdr)));
       H.sh_link = numberOf(SectionNumbers, H.sh_link);
       if (H.sh_flags & SHF_EXECINSTR)
         H.sh_info = (H.sh_info & ~SymbolMask) |

@@ -1,5 +1,6 @@
 // Runs the program of a DWARF line table. LLVM's reader passes over what NVIDIA
-// adds for inlined calls, and does not say where in the section a sequence lies.
+// adds for inlined calls, and does not say where in the section a sequence
+// lies.
 
 #pragma once
 

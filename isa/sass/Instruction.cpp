@@ -83,7 +83,8 @@ bool Instruction::hasReuse() const {
 }
 
 bool Instruction::hasName() const {
-  return std::ranges::any_of(Operands, [](const Operand &O) { return O.Named.has_value(); });
+  return std::ranges::any_of(
+      Operands, [](const Operand &O) { return O.Named.has_value(); });
 }
 
 std::string Instruction::form() const {

@@ -147,9 +147,10 @@ private:
                 "warp-level figures do not follow their launch");
     const KernelState &State = Kernels[L.Kernel];
     const auto Figures = Fields.take<WarpFigures>();
-    checkFormat(Figures.Issues.size() == State.Blocks &&
-                    (Figures.Splits.empty() || Figures.Splits.size() == State.Blocks),
-                "a launch's warp issues do not match its kernel's blocks");
+    checkFormat(
+        Figures.Issues.size() == State.Blocks &&
+            (Figures.Splits.empty() || Figures.Splits.size() == State.Blocks),
+        "a launch's warp issues do not match its kernel's blocks");
     for (const SiteFigures &Site : Figures.Sites)
       checkFormat(Site.Instruction < State.Instructions,
                   "a launch has accesses that its kernel lacks");

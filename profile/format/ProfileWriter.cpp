@@ -90,7 +90,8 @@ void ProfileWriter::writeLaunch(const Launch &L,
     const bool RanUntouched = IsByChoice || L.Status == LaunchStatus::Untouched;
     // bbc.txt and PTX_Analysis.yml are about PTX.
     const bool IsMachineCode = K.Owner && K.Owner->Unit.IsMachineCode;
-    if (K.Listed && !RanUntouched && !IsMachineCode && !std::exchange(K.IsInAnalysisFile, true))
+    if (K.Listed && !RanUntouched && !IsMachineCode &&
+        !std::exchange(K.IsInAnalysisFile, true))
       Files.Analysis.addEntry(K.Name, K.Owner->Unit, *K.Listed);
 
     if (L.Status != LaunchStatus::Counted) {
@@ -236,7 +237,9 @@ KernelId ProfileWriter::addKernel(ListingId Unit, uint32_t Index,
     return Known->second;
 
   KernelTable::KernelEntry K(Owner, Index);
-  K.Name = Owner.Unit.IsMachineCode ? K.Listed->Name : Files.Analysis.nameKernel(Owner.Unit, *K.Listed);
+  K.Name = Owner.Unit.IsMachineCode
+               ? K.Listed->Name
+               : Files.Analysis.nameKernel(Owner.Unit, *K.Listed);
   record(RecordKind::Kernel, KernelRecord{K.Name, Unit, Index, Resources});
   Table.Kernels.push_back(std::move(K));
   return Owner.KernelIds[Index] = Table.Kernels.size() - 1;

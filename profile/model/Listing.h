@@ -168,8 +168,8 @@ struct Listing {
   /// The instructions are a cubin's, and it has one kernel and no trace points.
   /// A block's label is its offset in the section that Text.Unit names.
   bool IsMachineCode = false;
-  /// Of the image that the program loaded, which tells kernels of one name apart
-  /// in a run that only measures them. 0 if it is not read.
+  /// Of the image that the program loaded, which tells kernels of one name
+  /// apart in a run that only measures them. 0 if it is not read.
   uint64_t CodeHash = 0;
 
   bool operator==(const Listing &) const = default;

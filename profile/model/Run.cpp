@@ -20,7 +20,8 @@ struct Launcher {
   bool NeedsJob = false;
 };
 
-/// torchrun starts several ranks within one of another launcher's. Slurm comes last: under mpirun in a batch job, it is the same for all.
+/// torchrun starts several ranks within one of another launcher's. Slurm comes
+/// last: under mpirun in a batch job, it is the same for all.
 constexpr auto Launchers = std::to_array<Launcher>({
     {"RANK", {"TORCHELASTIC_RUN_ID"}, true},
     {"OMPI_COMM_WORLD_RANK", {"PMIX_NAMESPACE"}},

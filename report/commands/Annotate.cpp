@@ -209,9 +209,10 @@ void writeAnnotated(const Profile &P, const CommandOptions &Options,
     throw Error("--sass needs a profile from `counterflow run --collect "
                 "sass` or `stalls`; `counterflow sass` lists the code "
                 "without figures");
-  const bool LacksLines = Has.Sass && std::ranges::all_of(P.Kernels, [](const auto *K) {
-    return K->isMachineCode() && K->Unit->Files.empty();
-  });
+  const bool LacksLines =
+      Has.Sass && std::ranges::all_of(P.Kernels, [](const auto *K) {
+        return K->isMachineCode() && K->Unit->Files.empty();
+      });
   if (Options.Sass || LacksLines)
     return writeMachineListing(P.Kernels, Out);
   const RankingMetric Rank(P.Kernels);

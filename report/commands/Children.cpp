@@ -18,8 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array PartsOfRun = {
-    profile::CountsFileName, profile::AnalysisFileName, profile::TraceFolderName,
-    profile::AddressFolderName, profile::ProfileFileName};
+    profile::CountsFileName, profile::AnalysisFileName,
+    profile::TraceFolderName, profile::AddressFolderName,
+    profile::ProfileFileName};
 
 std::vector<std::string> withRanks(const std::string &Folder) {
   std::vector<std::string> All = {Folder};
@@ -46,7 +47,9 @@ profile::RunInfo firstRunIn(const std::string &Folder) try {
 
 /// Nothing is removed until the merged files are whole.
 void mergeInto(const std::string &Folder, std::vector<std::string> Parts) {
-  std::ranges::sort(Parts, {}, [](const std::string &Part) { return firstRunIn(Part).StartUnixNs; });
+  std::ranges::sort(Parts, {}, [](const std::string &Part) {
+    return firstRunIn(Part).StartUnixNs;
+  });
   TemporaryFolder Scratch(Folder);
   std::vector<std::string> Inputs;
   std::ranges::transform(Parts, std::back_inserter(Inputs), profileOf);
@@ -78,9 +81,11 @@ std::vector<std::pair<std::string, std::string>> preloading() {
     throw Error(Library + " is missing; build or install Counterflow again");
   const auto Before = [](const std::string &Own, const char *Name) {
     const std::string Old = environment(Name);
-    return std::pair<std::string, std::string>(Name, Old.empty() ? Own : Own + ":" + Old);
+    return std::pair<std::string, std::string>(
+        Name, Old.empty() ? Own : Own + ":" + Old);
   };
-  // Nothing can quote a blank in LD_PRELOAD, but the loader searches for a name.
+  // Nothing can quote a blank in LD_PRELOAD, but the loader searches for a
+  // name.
   const bool HasBlank = Library.find(' ') != std::string::npos;
   std::vector Variables = {
       Before(HasBlank ? std::string(baseName(Library)) : Library, "LD_PRELOAD"),

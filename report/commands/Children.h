@@ -13,9 +13,9 @@ namespace cf::report {
 /// Throws Error if the installation lacks it.
 std::vector<std::pair<std::string, std::string>> preloading();
 
-/// Merges what the processes with this RunInfo::Tag wrote for an output folder, or
-/// for one of its ranks, into that. Returns how many it joined to another. Throws
-/// Error.
+/// Merges what the processes with this RunInfo::Tag wrote for an output folder,
+/// or for one of its ranks, into that. Returns how many it joined to another.
+/// Throws Error.
 size_t gatherProcesses(const std::string &Folder, const std::string &Tag);
 
 } // namespace cf::report

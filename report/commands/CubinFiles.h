@@ -43,8 +43,8 @@ void forEachReadableCubin(
     const CommandOptions &Options,
     const std::function<void(const SelectedCubin &)> &Use);
 
-/// The image with those of the functions in Options.Text that it holds; empty if
-/// it holds none. It reports as `cubin insert` does.
+/// The image with those of the functions in Options.Text that it holds; empty
+/// if it holds none. It reports as `cubin insert` does.
 std::string replaceIn(const cubin::Container &Image,
                       const CommandOptions &Options);
 

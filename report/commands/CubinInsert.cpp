@@ -1,4 +1,5 @@
-// `cubin insert` and `run --replace`: finds each function's cubin, and reports on the result.
+// `cubin insert` and `run --replace`: finds each function's cubin, and reports
+// on the result.
 
 #include "profile/flux/TextFile.h"
 #include "report/commands/CubinFiles.h"
@@ -45,7 +46,8 @@ public:
   /// the only one of that architecture with the function. Throws Error.
   size_t cubinOf(const FunctionText &Text,
                  const std::vector<size_t> &Selected) {
-    if (Text.Cubin && *Text.Cubin < File.cubins().size() && has(*Text.Cubin, Text))
+    if (Text.Cubin && *Text.Cubin < File.cubins().size() &&
+        has(*Text.Cubin, Text))
       return *Text.Cubin;
     std::vector<size_t> Found;
     for (size_t Cubin = 0; Cubin < File.cubins().size(); ++Cubin)
@@ -166,9 +168,9 @@ struct Edit {
     std::map<size_t, std::string> Replaced;
     for (const auto &[Index, Functions] : ByCubin) {
       const cubin::Container::Entry &Entry = File.cubins()[Index];
-      rewrite::Inserted Next = rewrite::insert(
-          File.cubin(Index), Functions, Tools.of(Entry.Architecture),
-          NotesBankConflicts, Problems);
+      rewrite::Inserted Next = rewrite::insert(File.cubin(Index), Functions,
+                                               Tools.of(Entry.Architecture),
+                                               NotesBankConflicts, Problems);
       describeChanges(Next, Entry, Notes);
       if (!Next.Changes.empty())
         Replaced[Index] = std::move(Next.Bytes);
@@ -181,11 +183,11 @@ struct Edit {
   void report(const std::string &Path, std::string_view Outcome) const {
     printProblems(Path, Problems);
     if (Problems.Errors != 0)
-      throw Error(fmt::format(
-          "{}{} in {}; {}", Problems.isFull() ? "at least " : "",
-          countOf(std::min(Problems.Errors, Messages::MostErrors), "error",
-                  "errors"),
-          Path, Outcome));
+      throw Error(
+          fmt::format("{}{} in {}; {}", Problems.isFull() ? "at least " : "",
+                      countOf(std::min(Problems.Errors, Messages::MostErrors),
+                              "error", "errors"),
+                      Path, Outcome));
   }
 };
 

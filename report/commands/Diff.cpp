@@ -219,7 +219,8 @@ void writeDiffText(const Runs &R, const CommandOptions &Options, Output &Out) {
   for (const Metric *M : R.Metrics)
     if (const Change Total = R.total(*M);
         M == &R.chosen() || Total.Old != 0 || Total.New != 0)
-      Out << fmt::format(fmt::runtime(M->Title), codeName(R.New.Kernels)) << ": " << Total.describe() << "\n";
+      Out << fmt::format(fmt::runtime(M->Title), codeName(R.New.Kernels))
+          << ": " << Total.describe() << "\n";
   if (Options.View != "line")
     Options.Print.writeTextOrCsv(Out << "\n", kernelTable(R));
   if (Options.View == "kernel" || R.Old.IsFromFluxFiles ||
@@ -313,7 +314,8 @@ void requireNoUnseenWork(const Runs &R) {
                               *P->Unseen, Hint));
   const auto Untouched = [](const KernelProfile *K) {
     return K ? K->Totals.launches(profile::LaunchStatus::Untouched) +
- K->Totals.launches(profile::LaunchStatus::Observed) : 0;
+                   K->Totals.launches(profile::LaunchStatus::Observed)
+             : 0;
   };
   for (const auto [Old, New] : R.Kernels)
     if (Untouched(New) > Untouched(Old))
@@ -381,8 +383,10 @@ bool runDiff(const CommandOptions &Options, Output &Out) {
 
   if (Old.Totals.counted() != 0 && New.Totals.counted() != 0 &&
       std::string_view(codeName(Old.Kernels)) != codeName(New.Kernels))
-    throw Error(fmt::format("the old run is counted in {} and the new in {}, which cannot be "
-        "compared; `counterflow run --level sass` counts any program in machine code",
+    throw Error(fmt::format(
+        "the old run is counted in {} and the new in {}, which cannot be "
+        "compared; `counterflow run --level sass` counts any program in "
+        "machine code",
         codeName(Old.Kernels), codeName(New.Kernels)));
   noteOtherTargets(R);
   chooseMetrics(R, Options.Metric);

@@ -30,7 +30,9 @@ void runExport(const CommandOptions &Options, Output &Out) {
   if (Form->NeedsSource)
     P.requireSource("--format " + Name);
   if (Form->WriteFolder && codeName(P.Kernels) != std::string_view("PTX"))
-    throw Error("--format " + Name + " needs PTX, and these kernels were counted in machine code; build them with clang_cf++");
+    throw Error("--format " + Name +
+                " needs PTX, and these kernels were counted in machine code; "
+                "build them with clang_cf++");
   printNotes(P);
   if (Form->WriteFolder)
     return Form->WriteFolder(P, Options.Target, Out);

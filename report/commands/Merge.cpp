@@ -174,10 +174,10 @@ std::string mergeProfiles(const std::vector<std::string> &Inputs,
 
 void runMerge(const CommandOptions &Options, Output &Out) {
   const std::string Folder =
-      mergeProfiles(findAllInputs(Options.Folders, Options.Target), Options.Target,
-                    Options.Load.SourceRoots);
-  const Profile Merged = loadProfile(
-      {Folder + "/" + profile::ProfileFileName}, Options.Load);
+      mergeProfiles(findAllInputs(Options.Folders, Options.Target),
+                    Options.Target, Options.Load.SourceRoots);
+  const Profile Merged =
+      loadProfile({Folder + "/" + profile::ProfileFileName}, Options.Load);
   printNotes(Merged);
   Out << "Merged " << countOf(Merged.Runs.size(), "run", "runs") << " into "
       << printable(Folder) << "\n\n";

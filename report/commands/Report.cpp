@@ -113,7 +113,8 @@ void writeJsonReport(Output &Out, const Profile &P, const View &V,
   Json.object([&] {
     Json.key("view").value(V.Name);
     Json.key("level").value(V.isWarpLevel() ? "warp" : "thread");
-    Json.key("code").value(codeName(P.Kernels) == std::string_view("SASS") ? "sass" : "ptx");
+    Json.key("code").value(
+        codeName(P.Kernels) == std::string_view("SASS") ? "sass" : "ptx");
     Json.key("total_instructions").value(P.Totals.Instructions);
     Json.key("notes").list(P.Notes);
     writeJson(Json.newLine().key("runs"), runView(P));
@@ -140,7 +141,9 @@ void runReport(const CommandOptions &Options, Output &Out) {
   if (P.IsFromFluxFiles && V.Traits & View::Lines)
     P.Notes.emplace_back("bbc.txt and PTX_Analysis.yml hold no source lines");
 
-  if (V.Traits & View::Findings && std::ranges::any_of(P.Kernels, [](const auto *K) { return hasJoinableAccesses(*K); }))
+  if (V.Traits & View::Findings &&
+      std::ranges::any_of(
+          P.Kernels, [](const auto *K) { return hasJoinableAccesses(*K); }))
     findMachineCode(P, {});
 
   const Table T = V.makeTable(P, Options.PerKernel);

@@ -1,6 +1,7 @@
 // `counterflow rewrite` is no command for users. The attached library runs it
-// with an image on standard input (runtime/attach/Rewrites.cpp), and gets a twin
-// or an edited image on standard output, or nothing if the image has no such code.
+// with an image on standard input (runtime/attach/Rewrites.cpp), and gets a
+// twin or an edited image on standard output, or nothing if the image has no
+// such code.
 
 #include "isa/cubin/FatBinary.h"
 #include "report/commands/CubinFiles.h"
@@ -34,14 +35,16 @@ std::optional<std::string> cubinWith(const cubin::Container &File,
 }
 
 /// The driver compiles the newest PTX that the device can run.
-std::optional<std::string> ptxIn(const std::string &Image, uint32_t Architecture) {
+std::optional<std::string> ptxIn(const std::string &Image,
+                                 uint32_t Architecture) {
   if (!cubin::FatBinary::isOne(Image))
     return cubin::isElf(Image) ? std::nullopt : std::optional(Image);
   const cubin::FatBinary File(Image);
   std::map<std::pair<uint32_t, char>, size_t> Usable;
   for (size_t Index = 0; Index < File.images().size(); ++Index)
     if (const cubin::Image &I = File.images()[Index];
-        I.IsPtx && (I.Suffix == 'a' ? I.Architecture == Architecture : I.Architecture <= Architecture))
+        I.IsPtx && (I.Suffix == 'a' ? I.Architecture == Architecture
+                                    : I.Architecture <= Architecture))
       Usable[{I.Architecture, I.Suffix}] = Index;
   if (Usable.empty())
     return std::nullopt;
@@ -56,24 +59,33 @@ std::optional<std::string> compileAsDriver(const std::string &Image,
   const std::optional<std::string> Ptx =
       ptxIn(Image, parseCount(Options.Architecture).value_or(0));
   const std::string Tool = findCudaTool("ptxas");
-  if (!Ptx || captureOutput({{Tool, "--version"}}).find("release " + Options.Release + ",") == std::string::npos)
+  if (!Ptx ||
+      captureOutput({{Tool, "--version"}})
+              .find("release " + Options.Release + ",") == std::string::npos)
     return std::nullopt;
   const TemporaryFolder Scratch;
   writeFile(Scratch.path() + "/in.ptx", *Ptx);
-  const bool IsSpecific = Ptx->find(".target sm_" + Options.Architecture + "a") != std::string::npos;
-  captureOutput({.Words = {Tool, "-arch=sm_" + Options.Architecture + (IsSpecific ? "a" : ""), "-lineinfo",
-                           "in.ptx", "-o", "out.cubin"}, .Folder = Scratch.path()});
+  const bool IsSpecific = Ptx->find(".target sm_" + Options.Architecture +
+                                    "a") != std::string::npos;
+  captureOutput(
+      {.Words = {Tool,
+                 "-arch=sm_" + Options.Architecture + (IsSpecific ? "a" : ""),
+                 "-lineinfo", "in.ptx", "-o", "out.cubin"},
+       .Folder = Scratch.path()});
   return readFile(Scratch.path() + "/out.cubin");
 } catch (const Error &) {
   return std::nullopt;
 }
 
-bool hasRegistersOfDriver(const std::string &Cubin, const CommandOptions &Options) {
+bool hasRegistersOfDriver(const std::string &Cubin,
+                          const CommandOptions &Options) {
   const cubin::CubinEditor File(Cubin);
   return Options.Registers == 0 ||
-         std::ranges::any_of(File.functions(), [&](const cubin::CubinEditor::Function &F) {
-           return F.Name == Options.Symbol && File.registers(F) == Options.Registers;
-         });
+         std::ranges::any_of(File.functions(),
+                             [&](const cubin::CubinEditor::Function &F) {
+                               return F.Name == Options.Symbol &&
+                                      File.registers(F) == Options.Registers;
+                             });
 }
 
 /// A cubin of clang_cf++ has its source lines by way of its listing.
@@ -90,7 +102,8 @@ void takePositions(const std::string &Bytes, profile::Listing &Into) {
     for (profile::Function &F : Into.Functions) {
       const uint32_t Section = File.useFunction(F.Text.Unit);
       for (profile::Block &B : F.Blocks)
-        for (uint32_t Offset = offsetOf(B); profile::Instruction &I : B.Instructions) {
+        for (uint32_t Offset = offsetOf(B);
+             profile::Instruction &I : B.Instructions) {
           I.Position = File.lines().placeOf(Section, Offset, *Unit).Position;
           Offset += cubin::MachineInstructionBytes;
         }
@@ -104,16 +117,20 @@ void keep(const std::string &Path, std::string_view Twin) try {
   namespace fs = std::filesystem;
   constexpr uint64_t MostBytes = uint64_t{1} << 30;
   replaceFile(Path, Twin);
-  std::multimap<fs::file_time_type, std::pair<fs::path, uint64_t>, std::greater<>> ByUse;
+  std::multimap<fs::file_time_type, std::pair<fs::path, uint64_t>,
+                std::greater<>>
+      ByUse;
   // Other processes add and remove files meanwhile.
   std::error_code Gone;
   for (const auto &Entry : fs::directory_iterator(parentFolder(Path), Gone))
     if (const auto Time = Entry.last_write_time(Gone); !Gone)
       if (const uint64_t Bytes = Entry.file_size(Gone); !Gone)
         ByUse.emplace(Time, std::pair(Entry.path(), Bytes));
-  for (uint64_t Total = 0; const auto &[Time, File] : ByUse)
-    if ((Total += File.second) > MostBytes)
+  for (uint64_t Total = 0; const auto &[Time, File] : ByUse) {
+    Total += File.second;
+    if (Total > MostBytes)
       fs::remove(File.first, Gone);
+  }
 } catch (const Error &) {
   return;
 }
@@ -129,7 +146,8 @@ void runRewrite(const CommandOptions &Options, Output &Out) {
     return;
   }
   std::optional<std::string> Cubin;
-  if (!IsText && (cubin::isElf(Image) || environment("CUDA_FORCE_PTX_JIT") != "1"))
+  if (!IsText &&
+      (cubin::isElf(Image) || environment("CUDA_FORCE_PTX_JIT") != "1"))
     Cubin = cubinWith(cubin::Container(Image), Options);
   if (Cubin && !hasRegistersOfDriver(*Cubin, Options))
     throw Error("the driver runs other machine code than its image gives");

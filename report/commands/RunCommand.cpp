@@ -102,7 +102,8 @@ struct Outcomes final : profile::ProfileVisitor {
   void launch(const profile::LaunchRecord &Record,
               std::span<const uint64_t> /*BlockCounts*/) override {
     const profile::Launch &L = Record.Fields;
-    IsAllMachineCode &= L.Status == profile::LaunchStatus::Filtered ||
+    IsAllMachineCode &=
+        L.Status == profile::LaunchStatus::Filtered ||
         (L.Status == profile::LaunchStatus::Counted && IsMachineCode[L.Kernel]);
   }
   void note(const profile::Note &N) override { Notes.push_back(N.Text); }
@@ -137,7 +138,9 @@ public:
     if (Options.Load.Code)
       Level = Options.Load.Code == report::Level::Sass ? "sass" : "ptx";
     // The rewriter gives `sass` with its counts, and CUPTI only what it leaves.
-    if (Runs.back() == "sass" && RunGroups[0].find(split(Runs.front(), ',').front()) == std::string_view::npos) {
+    if (Runs.back() == "sass" &&
+        RunGroups[0].find(split(Runs.front(), ',').front()) ==
+            std::string_view::npos) {
       Runs.insert(Runs.begin(), "counts");
       Level = "sass";
     }
@@ -164,8 +167,11 @@ public:
     for (const auto &[Rank, Time] : Written)
       if (Runs.size() > 1 || !Replacement.empty())
         profile::ProfileReader().readFile(profileIn(Folder, Rank), First);
-    if (!Replacement.empty() && std::ranges::count(First.Notes, profile::replacementNote(Replacement)) == 0)
-      throw Error(fmt::format("{} loaded no machine code with a function of {}, and so ran as it is; its profile is in {}",
+    if (!Replacement.empty() &&
+        std::ranges::count(First.Notes,
+                           profile::replacementNote(Replacement)) == 0)
+      throw Error(fmt::format("{} loaded no machine code with a function of "
+                              "{}, and so ran as it is; its profile is in {}",
                               Command.front(), Replacement, Folder));
     if (Runs.back() == "sass" && First.IsAllMachineCode)
       Runs.pop_back();
@@ -203,11 +209,15 @@ private:
       if (settingOr("CF_LOG", "", "info") == "info")
         Program.Environment.emplace_back("CF_LOG", "warn");
     }
-    const std::string Tag = fmt::format("{}.{}", getpid(), std::chrono::system_clock::now().time_since_epoch().count());
+    const std::string Tag = fmt::format(
+        "{}.{}", getpid(),
+        std::chrono::system_clock::now().time_since_epoch().count());
     Program.Environment.emplace_back("CF_RUN_TAG", Tag);
     const int Status = Input.run(Program);
-    if (gatherProcesses(Into, Tag) != 0 && Index == 0 && settingOr("CF_LOG", "", "info") == "info")
-      printMessage("note", "the profiles of all its processes are merged in " + Into);
+    if (gatherProcesses(Into, Tag) != 0 && Index == 0 &&
+        settingOr("CF_LOG", "", "info") == "info")
+      printMessage("note",
+                   "the profiles of all its processes are merged in " + Into);
     return Status;
   }
 

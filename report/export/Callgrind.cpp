@@ -206,7 +206,8 @@ void writeCallgrind(const Profile &P, Output &Out) {
   const EventSet Shown(Total);
   if (const std::string Missing = Shown.names(false); !Missing.empty())
     Out << "desc: Missing: " << Missing << "\n";
-  Out << "positions: line\nevent: Instructions : Thread-level " << codeName(P.Kernels) << " instructions\n"
+  Out << "positions: line\nevent: Instructions : Thread-level "
+      << codeName(P.Kernels) << " instructions\n"
       << "events: " << Shown.names(true) << "\nsummary:" << Shown.of(Total);
 
   NameTable Files;

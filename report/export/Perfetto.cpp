@@ -36,7 +36,8 @@ void writeLaunch(JsonWriter &Json, const LaunchProfile &Launch,
                  Timeline::Slice Slice) {
   const profile::Launch &L = Launch.Fields;
   const bool IsCounted = L.Status == profile::LaunchStatus::Counted;
-  const bool HasDuration = (IsCounted && !Launch.Kernel->isMachineCode()) || Launch.True.IsKnown;
+  const bool HasDuration =
+      (IsCounted && !Launch.Kernel->isMachineCode()) || Launch.True.IsKnown;
   // With no duration, a launch is an instant.
   writeEvent(
       Json, HasDuration ? "X" : "i", Launch.Run, Slice.Track,

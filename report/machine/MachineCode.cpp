@@ -132,8 +132,9 @@ std::vector<MachineInstruction> listInstructions(const MachineFunction &F,
   for (const auto &[Offset, Text] : Texts) {
     const auto Cost = F.Costs.find(Offset);
     Code.push_back({Offset,
-                    F.Listed.contains(Offset) ? F.Listed.at(Offset).Routine : F.Section != 0 ? F.Cubin->routineAt(F.Section, Offset)
-                                   : std::string_view(F.Name),
+                    F.Listed.contains(Offset) ? F.Listed.at(Offset).Routine
+                    : F.Section != 0 ? F.Cubin->routineAt(F.Section, Offset)
+                                     : std::string_view(F.Name),
                     F.placeOf(Offset, Unit), Text,
                     Cost == F.Costs.end() ? &NoCost : &Cost->second});
   }

@@ -1,5 +1,5 @@
-// `call.uni (retval0), f, (param0)` names its target outside the parentheses, and
-// a CALL as `(f). How often one with a guard calls is not known.
+// `call.uni (retval0), f, (param0)` names its target outside the parentheses,
+// and a CALL as `(f). How often one with a guard calls is not known.
 
 #include "report/model/Calls.h"
 
@@ -18,19 +18,24 @@ std::vector<CallSite> findCalls(const std::vector<CountedFunction> &Functions) {
     ByName.emplace(Functions[Index].Code->Name, Index);
 
   for (size_t Caller = 0; Caller < Functions.size(); ++Caller) {
-    Functions[Caller].forEachInstruction(
-        [&](const profile::Instruction &I, uint64_t Count) {
-          if (I.Opcode.starts_with("CALL") && !I.Operands.starts_with("0x") && I.Guard.empty()) {
-            const std::string_view Operands = I.Operands;
-            const bool IsDirect = Operands.starts_with("`(");
-            Calls.push_back({Caller, IsDirect ? ByName[Operands.substr(2, Operands.size() - 3)] : std::nullopt, I.Position, Count, !IsDirect});
-          }
-          if (!I.Opcode.starts_with("call"))
-            return;
-          const std::string_view Target = ptx::callTarget(I.Operands);
-          Calls.push_back({Caller, ByName[Target], I.Position, Count,
-                           Target.starts_with('%')});
-        });
+    Functions[Caller].forEachInstruction([&](const profile::Instruction &I,
+                                             uint64_t Count) {
+      if (I.Opcode.starts_with("CALL") && !I.Operands.starts_with("0x") &&
+          I.Guard.empty()) {
+        const std::string_view Operands = I.Operands;
+        const bool IsDirect = Operands.starts_with("`(");
+        Calls.push_back({Caller,
+                         IsDirect
+                             ? ByName[Operands.substr(2, Operands.size() - 3)]
+                             : std::nullopt,
+                         I.Position, Count, !IsDirect});
+      }
+      if (!I.Opcode.starts_with("call"))
+        return;
+      const std::string_view Target = ptx::callTarget(I.Operands);
+      Calls.push_back(
+          {Caller, ByName[Target], I.Position, Count, Target.starts_with('%')});
+    });
   }
   return Calls;
 }

@@ -77,11 +77,13 @@ void noteUntimed(Profile &P) {
 void noteMachineCodeWithoutLines(Profile &P) {
   KernelList Bare = P.Kernels;
   std::erase_if(Bare, [](const auto *K) {
-    return !K->isMachineCode() || K->Totals.counted() == 0 || !K->Unit->Files.empty();
+    return !K->isMachineCode() || K->Totals.counted() == 0 ||
+           !K->Unit->Files.empty();
   });
   if (!Bare.empty())
-    P.Notes.push_back("the machine code of " + nameKernels(Bare) +
-                      " has no source lines; nvcc and NVRTC add them with -lineinfo");
+    P.Notes.push_back(
+        "the machine code of " + nameKernels(Bare) +
+        " has no source lines; nvcc and NVRTC add them with -lineinfo");
   for (const KernelProfile *K : P.Kernels) {
     if (!K->Listed || K->isMachineCode() || K->Machine.empty())
       continue;
@@ -150,7 +152,8 @@ void noteMissingWork(Profile &P) {
                     nameKernels(C.Kernels),
                     Why == Gap::UnknownOpcode ? "this Counterflow does not know"
                     : Why == Gap::NotTold
-                        ? std::string("the ") + codeName(C.Kernels) + " does not tell those of"
+                        ? std::string("the ") + codeName(C.Kernels) +
+                              " does not tell those of"
                         : "the run did not record the guard or size of each",
                     C.First->Opcode));
 }

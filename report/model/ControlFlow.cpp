@@ -28,7 +28,8 @@ bool threadsCanEndIn(const profile::Block &B) {
   if (B.Instructions.empty())
     return false;
   const std::string &Opcode = B.Instructions.back().Opcode;
-  return isAmong(Opcode, "EXIT CALL* RET* WARPSYNC.COLLECTIVE* ENDCOLLECTIVE") ||
+  return isAmong(Opcode,
+                 "EXIT CALL* RET* WARPSYNC.COLLECTIVE* ENDCOLLECTIVE") ||
          ptx::hasTrait(Opcode, ptx::Trait::MayLeaveFunction);
 }
 

@@ -19,7 +19,8 @@ namespace cf::report {
 using profile::Measure;
 
 bool isMachineCode(const profile::Instruction &I) {
-  return !I.Opcode.empty() && I.Opcode.front() >= 'A' && I.Opcode.front() <= 'Z';
+  return !I.Opcode.empty() && I.Opcode.front() >= 'A' &&
+         I.Opcode.front() <= 'Z';
 }
 
 static ptx::OpcodeFacts factsOfMachineCode(const std::string &Text) try {
@@ -34,7 +35,8 @@ Measure measureOf(const profile::Instruction &I, Measure Of) {
   return isMachineCode(I) ? Of : ptx::measureIn(I, Of);
 }
 
-std::optional<uint32_t> fixedValueOf(const profile::Instruction &I, Measure Of) {
+std::optional<uint32_t> fixedValueOf(const profile::Instruction &I,
+                                     Measure Of) {
   if (!isMachineCode(I))
     return ptx::fixedValue(I, Of);
   return Of == Measure::Runs ? std::optional(1) : std::nullopt;
@@ -42,10 +44,16 @@ std::optional<uint32_t> fixedValueOf(const profile::Instruction &I, Measure Of) 
 
 const ptx::OpcodeFacts &factsOf(const profile::Instruction &I) {
   static std::unordered_map<std::string, ptx::OpcodeFacts> Known;
-  const bool NeedsAll = isMachineCode(I) && (I.Guard.ends_with("PT") || sass::needsOperandsForFacts(I.Opcode));
-  const auto [Entry, IsNew] = NeedsAll ? Known.try_emplace(instructionText(I.Guard, I.Opcode, I.Operands)) : Known.try_emplace(I.Opcode);
+  const bool NeedsAll =
+      isMachineCode(I) &&
+      (I.Guard.ends_with("PT") || sass::needsOperandsForFacts(I.Opcode));
+  const auto [Entry, IsNew] =
+      NeedsAll
+          ? Known.try_emplace(instructionText(I.Guard, I.Opcode, I.Operands))
+          : Known.try_emplace(I.Opcode);
   if (IsNew)
-    Entry->second = isMachineCode(I) ? factsOfMachineCode(Entry->first) : ptx::factsOf(I.Opcode);
+    Entry->second = isMachineCode(I) ? factsOfMachineCode(Entry->first)
+                                     : ptx::factsOf(I.Opcode);
   return Entry->second;
 }
 

@@ -22,7 +22,8 @@ bool isMachineCode(const profile::Instruction &I);
 const ptx::OpcodeFacts &factsOf(const profile::Instruction &I);
 /// These two are as in isa/ptx/Measures.h, for either kind of code.
 profile::Measure measureOf(const profile::Instruction &I, profile::Measure Of);
-std::optional<uint32_t> fixedValueOf(const profile::Instruction &I, profile::Measure Of);
+std::optional<uint32_t> fixedValueOf(const profile::Instruction &I,
+                                     profile::Measure Of);
 
 /// Why a figure is missing, from the cause that a user can best remove.
 enum class Gap : uint8_t {

@@ -30,7 +30,9 @@ std::pair<std::string_view, int64_t> addressOf(const Instruction &I) {
   Text = Text.substr(0, Text.find(']'));
   const size_t Plus = std::min(Text.find('+'), Text.size());
   return {Text.substr(0, Plus),
-          Plus == Text.size() ? 0 : ptx::constantValue(Text.substr(Plus + 1)).value_or(0)};
+          Plus == Text.size()
+              ? 0
+              : ptx::constantValue(Text.substr(Plus + 1)).value_or(0)};
 }
 
 /// The accesses that could be joined with those of a line, and into how many
@@ -49,14 +51,16 @@ struct Joinable {
       for (const profile::Block &B : Functions[Index].Code->Blocks) {
         // By opcode, base and the aligned 16 bytes.
         std::map<std::tuple<std::string_view, std::string_view, int64_t>,
-                 std::map<int64_t, const Instruction *>> Groups;
+                 std::map<int64_t, const Instruction *>>
+            Groups;
         for (const Instruction &I : B.Instructions)
           if (sharedBytesOf(I) != 0) {
             const auto [Base, Offset] = addressOf(I);
             Groups[{I.Opcode, Base, Offset & -WidestAccess}][Offset] = &I;
           }
         for (const auto &[Key, Group] : Groups)
-          if (Group.size() > 1 && std::ranges::any_of(Group, [&](const auto &Entry) {
+          if (Group.size() > 1 &&
+              std::ranges::any_of(Group, [&](const auto &Entry) {
                 return Users.of(Index, Entry.second->Position) == Line.Where;
               }))
             for (const auto &[Offset, I] : Group) {
@@ -86,8 +90,10 @@ bool isConflictCertain(const KernelProfile &K, const LineAccesses &Line) {
   bool IsSeen = false;
   for (const MachineFunction &F : K.Machine)
     for (const MachineInstruction &I : listInstructions(F, K.Unit)) {
-      const int64_t Bytes = I.Text->Opcode.empty() ? 0 :
-          sharedBytesOf({I.Text->Guard, I.Text->Opcode, I.Text->Operands});
+      const int64_t Bytes = I.Text->Opcode.empty()
+                                ? 0
+                                : sharedBytesOf({I.Text->Guard, I.Text->Opcode,
+                                                 I.Text->Operands});
       if (Bytes == 0 || !Group.Members.contains(I.From.Code))
         continue;
       if (Bytes > sharedBytesOf(*I.From.Code))

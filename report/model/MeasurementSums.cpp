@@ -79,7 +79,8 @@ void MeasurementSums::addFigures(KernelProfile &K,
   }
 }
 
-void MeasurementSums::addCounts(KernelProfile &K, std::span<const uint64_t> Issues,
+void MeasurementSums::addCounts(KernelProfile &K,
+                                std::span<const uint64_t> Issues,
                                 std::span<const uint64_t> Threads) {
   std::vector<Counted> &Sums = Counts[&K];
   Sums.resize(Issues.size());
@@ -90,22 +91,28 @@ void MeasurementSums::addCounts(KernelProfile &K, std::span<const uint64_t> Issu
 }
 
 /// These take the place of CUPTI's counts, where there are both.
-void MeasurementSums::listCounts(KernelProfile &K, std::span<const Counted> Blocks) {
+void MeasurementSums::listCounts(KernelProfile &K,
+                                 std::span<const Counted> Blocks) {
   for (const uint32_t Index : K.Listed->Functions) {
     const profile::Function &Code = K.Unit->Functions[Index];
-    auto F = std::ranges::find(K.Machine, Code.Text.Unit, &MachineFunction::Name);
+    auto F =
+        std::ranges::find(K.Machine, Code.Text.Unit, &MachineFunction::Name);
     if (F == K.Machine.end())
       F = K.Machine.insert(F, {nullptr, Code.Text.Unit, 0, {}});
     for (const profile::Block &B : Code.Blocks) {
       const auto [Issues, Threads] = Blocks.front();
       Blocks = Blocks.subspan(1);
-      for (uint32_t Offset = offsetOf(B); const profile::Instruction &I : B.Instructions) {
-        F->Listed[Offset] = {Code.Name, {nullptr, Index, I.Position},
-                             {&I == B.Instructions.data() ? B.Label : "", I.Guard, I.Opcode, I.Operands}};
+      for (uint32_t Offset = offsetOf(B);
+           const profile::Instruction &I : B.Instructions) {
+        F->Listed[Offset] = {Code.Name,
+                             {nullptr, Index, I.Position},
+                             {&I == B.Instructions.data() ? B.Label : "",
+                              I.Guard, I.Opcode, I.Operands}};
         if (Issues != 0) {
           MachineCost &Cost = F->Costs[Offset];
           K.MachineTotal.Warps += Issues - std::exchange(Cost.Warps, Issues);
-          K.MachineTotal.Threads += Threads - std::exchange(Cost.Threads, Threads);
+          K.MachineTotal.Threads +=
+              Threads - std::exchange(Cost.Threads, Threads);
         }
         Offset += cubin::MachineInstructionBytes;
       }

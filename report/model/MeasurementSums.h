@@ -20,7 +20,7 @@ public:
   void addFigures(KernelProfile &K, const profile::MachineFigures &Figures);
   /// By block, for one launch that was counted in machine code.
   void addCounts(KernelProfile &K, std::span<const uint64_t> Issues,
- std::span<const uint64_t> Threads);
+                 std::span<const uint64_t> Threads);
   void endRun() { RunCubins.clear(); }
 
   /// Gives Profile::Launches their times, and adds those with no number.

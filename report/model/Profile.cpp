@@ -47,9 +47,13 @@ std::vector<CountedFunction> KernelProfile::functions() const {
 }
 
 const char *codeName(const KernelList &Kernels) {
-  return std::ranges::any_of(Kernels, [](const KernelProfile *K) {
-           return K->isMachineCode() && K->Totals.counted() != 0;
-         }) ? "SASS" : "PTX";
+  return std::ranges::any_of(Kernels,
+                             [](const KernelProfile *K) {
+                               return K->isMachineCode() &&
+                                      K->Totals.counted() != 0;
+                             })
+             ? "SASS"
+             : "PTX";
 }
 
 uint64_t totalInstructions(const KernelList &Kernels) {

@@ -134,7 +134,9 @@ struct KernelProfile {
   /// the kernel's (profile::PartialMetric).
   bool IsMachinePartial = false;
 
-  [[nodiscard]] bool isMachineCode() const { return Unit && Unit->IsMachineCode; }
+  [[nodiscard]] bool isMachineCode() const {
+    return Unit && Unit->IsMachineCode;
+  }
   /// A library's kernel can have figures and no record of a launch.
   [[nodiscard]] bool hasRun() const {
     return Totals.launches() != 0 || !Machine.empty();

@@ -166,7 +166,8 @@ void ProfileBuilder::launch(const profile::LaunchRecord &Record,
     Result.Launches.push_back(
         {Shown.Fields, IsSelected ? K.Sum : nullptr, Result.Runs.size() - 1,
          IsCounted && K.Code == Level::Ptx,
-         Shown.Fields.Status == LaunchStatus::Counted ? K.LastInstructions : 0});
+         Shown.Fields.Status == LaunchStatus::Counted ? K.LastInstructions
+                                                      : 0});
 }
 
 void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
@@ -269,7 +270,8 @@ void ProfileBuilder::addNeverLaunched() {
 
   for (const auto &Unit : Result.Units) {
     for (const profile::Kernel &Listed : Unit->Kernels) {
-      if (Unit->IsMachineCode || Code == Level::Sass || Launched.contains(Listed.Name))
+      if (Unit->IsMachineCode || Code == Level::Sass ||
+          Launched.contains(Listed.Name))
         continue;
       KernelProfile &K = addKernel(Listed.Name, Unit.get(), &Listed);
       K.Counts.assign(profile::countBlocks(*Unit, Listed), 0);

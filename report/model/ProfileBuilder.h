@@ -14,7 +14,8 @@ namespace cf::report {
 class ProfileBuilder final : public profile::ProfileVisitor {
 public:
   explicit ProfileBuilder(const LoadOptions &Options)
-      : Selected(Options), KeepLaunches(Options.KeepLaunches), Code(Options.Code) {}
+      : Selected(Options), KeepLaunches(Options.KeepLaunches),
+        Code(Options.Code) {}
 
   void beginRun(const profile::RunRecord &Run) override;
   void endRun(bool Complete) override;

@@ -62,8 +62,10 @@ struct WarpBlock {
   SourceLine Last = {};
 
   [[nodiscard]] bool isBranch() const {
- return Block->Successors.size() > 1 || Splits != 0 ||
- (!Block->Successors.empty() && !Block->Instructions.empty() && Block->Instructions.back().Opcode == "EXIT"); }
+    return Block->Successors.size() > 1 || Splits != 0 ||
+           (!Block->Successors.empty() && !Block->Instructions.empty() &&
+            Block->Instructions.back().Opcode == "EXIT");
+  }
 };
 
 /// All of the kernel's blocks, if it has figures.

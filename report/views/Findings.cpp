@@ -53,7 +53,8 @@ constexpr std::array<OpcodeRule, 6> OpcodeRules = {{
      [](const Instruction &I, const OpcodeFacts &Facts) {
        return Facts.Class == InstructionClass::Convert &&
               (I.Opcode.ends_with(".f64.f32") ||
-               I.Opcode.ends_with(".f32.f64") || isAmong(I.Opcode, "F2F.F64.F32* F2F.F32.F64*"));
+               I.Opcode.ends_with(".f32.f64") ||
+               isAmong(I.Opcode, "F2F.F64.F32* F2F.F32.F64*"));
      }},
     {"integer-division", "integer divisions",
      "Make the divisor a compile-time constant, or divide once outside the "

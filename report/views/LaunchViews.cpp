@@ -84,7 +84,8 @@ Row kernelRow(const Profile &P, const KernelProfile &K) {
       Counted(K.Cost.bytes(Space::Const)), K.Cost.intensity(),
       cellIf(K.Resources.Registers != 0, K.Resources.Registers),
       figureCells(Has, measureWarps(K), K.MachineTotal), describeUncounted(T),
-      Counted(K.Cost.bytes(Space::Tensor)), Counted(K.isMachineCode() ? "sass" : "ptx"), K.Reason);
+      Counted(K.Cost.bytes(Space::Tensor)),
+      Counted(K.isMachineCode() ? "sass" : "ptx"), K.Reason);
 }
 
 } // namespace
@@ -143,7 +144,8 @@ Table launchView(const Profile &P) {
         cellIf(!P.IsFromFluxFiles, L.Device),
         cellIf(!P.IsFromFluxFiles && L.Number != 0, L.Stream),
         static_cast<uint64_t>(L.Mode), cellIf(IsCounted, Launch.Instructions),
-        cellIf(IsCounted && Run.Where == Backend::Gpu && !Launch.Kernel->isMachineCode(),
+        cellIf(IsCounted && Run.Where == Backend::Gpu &&
+                   !Launch.Kernel->isMachineCode(),
                microseconds(L.DurationNs)),
         cellIf(IsCounted && Run.Where == Backend::Cpu,
                microseconds(L.DurationNs)),

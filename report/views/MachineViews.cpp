@@ -133,15 +133,16 @@ Table sassView(const KernelList &Kernels) {
     const auto &[K, I, Own, Users] = Placed;
     const bool HasSass = K->MachineTotal.Warps != 0;
     const bool HasStalls = K->MachineTotal.Samples != 0;
-    return makeRow(kernelCells(*K), readableName(I.Routine), I.Offset,
-                   profile::offsetLabel(I.Offset), Own.path(), Own.Line, Users.path(),
-                   Users.Line, Users.brief(), cellIf(HasSass, I.Cost->Warps),
-                   cellIf(HasSass, I.Cost->Threads),
-                   cellIf(K->MachineTotal.GuardedThreads != 0, I.Cost->GuardedThreads),
-                   I.Cost->threadsPerWarp(), cellIf(HasStalls, I.Cost->Samples),
-                   cellIf(HasStalls, percentOf(I.Cost->Samples, Total.Samples)),
-                   I.Cost->topStall(), I.Text->Guard, I.Text->Opcode,
-                   I.Text->Operands, I.Text->whole(), ptxText(I.From.Code));
+    return makeRow(
+        kernelCells(*K), readableName(I.Routine), I.Offset,
+        profile::offsetLabel(I.Offset), Own.path(), Own.Line, Users.path(),
+        Users.Line, Users.brief(), cellIf(HasSass, I.Cost->Warps),
+        cellIf(HasSass, I.Cost->Threads),
+        cellIf(K->MachineTotal.GuardedThreads != 0, I.Cost->GuardedThreads),
+        I.Cost->threadsPerWarp(), cellIf(HasStalls, I.Cost->Samples),
+        cellIf(HasStalls, percentOf(I.Cost->Samples, Total.Samples)),
+        I.Cost->topStall(), I.Text->Guard, I.Text->Opcode, I.Text->Operands,
+        I.Text->whole(), ptxText(I.From.Code));
   };
   return Table::of(
       {kernelColumns(),

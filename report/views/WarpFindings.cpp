@@ -80,7 +80,8 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
       if (S.Space == Rule.Space &&
           (Rule.What ? S.What == *Rule.What : S.What != Access::Atomic) &&
           percentOf(S.Excess, S.Transactions) >= LeastWastePercent &&
-          (!Worst || S.Excess > Worst->Sum.Excess) && isConflictCertain(K, Line))
+          (!Worst || S.Excess > Worst->Sum.Excess) &&
+          isConflictCertain(K, Line))
         Worst = &Line;
     }
     if (!Worst)
@@ -93,7 +94,9 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
            fmt::format("{}: {} {} per request, where {} would do", Rule.Name,
                        perRequest(S.Transactions, S), Rule.Unit,
                        perRequest(S.Transactions - S.Excess, S)),
-           !K.isMachineCode() && looksLikeSplitCopy(S) ? SplitCopyCure : Rule.Cure, Weight});
+           !K.isMachineCode() && looksLikeSplitCopy(S) ? SplitCopyCure
+                                                       : Rule.Cure,
+           Weight});
   }
 }
 

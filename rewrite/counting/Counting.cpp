@@ -113,7 +113,8 @@ void HookWriter::flushSome(std::span<const Homes::Held> Some,
     Out("LOP3.LUT R{0}, R{0}, 0xff, RZ, 0xc0, !PT", Part);
     Out("SEL R{0}, R{1}, R{0}, P{2}", Value, Part, P[1]);
   }
-  sum(Word, fmt::format("R{}", Word), fmt::format("UR{}", Where.Temporaries[0]));
+  sum(Word, fmt::format("R{}", Word),
+      fmt::format("UR{}", Where.Temporaries[0]));
   Out("LOP3.LUT R{}, R{}, R{}, RZ, 0xfc, !PT", Part, Value, Value + 1);
   Out("ISETP.NE.U32.AND P{0}, PT, R{1}, RZ, P{0}", P[0], Part);
   sum(Part, fmt::format("R{}", Word), fmt::format("-R{}", Rank));
@@ -133,8 +134,8 @@ void HookWriter::exitIfUsual(const Scratch &S) {
       Zeros.push_back(H.Register + Part);
     if (H.Usual != 0)
       // (a ^ b) | c
-      Out("ULOP3.LUT UR{}, UR{}, {:#x}, {}, 0xbe, !UPT", Differs, H.Register, H.Usual,
-          std::exchange(Before, fmt::format("UR{}", Differs)));
+      Out("ULOP3.LUT UR{}, UR{}, {:#x}, {}, 0xbe, !UPT", Differs, H.Register,
+          H.Usual, std::exchange(Before, fmt::format("UR{}", Differs)));
   }
   for (size_t Index = 0; Index < Zeros.size(); Index += 2)
     Out("ULOP3.LUT UR{}, UR{}, UR{}, {}, 0xfe, !UPT", Differs, Zeros[Index],

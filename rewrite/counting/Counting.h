@@ -45,8 +45,7 @@ public:
 
   /// What any hook for counters in memory needs: the first pair for the amount,
   /// and the first predicate for the lanes that do not add it.
-  [[nodiscard]] ScratchFinder::Need
-  toAdd(ScratchFinder::Need More = {}) const;
+  [[nodiscard]] ScratchFinder::Need toAdd(ScratchFinder::Need More = {}) const;
   /// Such a hook stands between these two.
   void open(const Scratch &S);
   void close(const Scratch &S);

@@ -59,14 +59,16 @@ private:
 
 } // namespace
 
-Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight, MachineTwin &Twin)
+Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight,
+             MachineTwin &Twin)
     : Of(Plan.Counters.size()) {
   constexpr size_t Plenty = 16;
   FreeRegisters Free(Code);
   if (Free.size() >= 4)
     Shard = Free.takePair();
-  while (Shard && (Temporaries.size() < 2 ||
-                   (Temporaries.size() < MostTemporaries && Free.size() > Plenty)))
+  while (Shard &&
+         (Temporaries.size() < 2 ||
+          (Temporaries.size() < MostTemporaries && Free.size() > Plenty)))
     Temporaries.push_back(*Free.takeOne());
 
   std::vector<bool> CountsIssues(Of.size());
@@ -76,7 +78,8 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight, M
   // By what each saves for the room that it takes.
   std::multimap<double, uint32_t, std::greater<>> Wanting;
   for (uint32_t Index = 0; Shard && Index < Of.size(); ++Index)
-    if (const HookPlan::Counter &C = Plan.Counters[Index]; C.Weight > LeastWeight)
+    if (const HookPlan::Counter &C = Plan.Counters[Index];
+        C.Weight > LeastWeight)
       Wanting.emplace(C.IsSmall ? C.Weight * 2 : C.Weight, Index);
   std::vector<uint32_t> Small;
   std::vector<uint32_t> Large;
@@ -131,8 +134,8 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight, M
   if (Words > MostWords)
     throw Refusal("it needs more than half a million counters");
   Twin.Words = Words;
-  Twin.ShardWords = std::max<uint32_t>(llvm::alignTo(Words, 16),
-                                       abi::SpreadShardWords);
+  Twin.ShardWords =
+      std::max<uint32_t>(llvm::alignTo(Words, 16), abi::SpreadShardWords);
   ShardBytes = Twin.ShardWords * sizeof(uint64_t);
 }
 

@@ -33,7 +33,8 @@ struct Homes {
 
   /// Gives the twin the layout of its shards. Each warp must clear and test its
   /// registers, so counters of no more than LeastWeight get none.
-  Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight, MachineTwin &Twin);
+  Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight,
+        MachineTwin &Twin);
 
   /// By counter.
   std::vector<Home> Of;

@@ -249,9 +249,9 @@ private:
   [[nodiscard]] uint32_t settledFrom(const Routine &R, const CodeBlock &B,
                                      uint32_t Line,
                                      const sass::RegisterSet &Read) const {
-    while (Line > B.First &&
-           (sass::setOf(sass::Effects(textAt(R, Line - 1)).Writes) & Read)
-               .none())
+    while (
+        Line > B.First &&
+        (sass::setOf(sass::Effects(textAt(R, Line - 1)).Writes) & Read).none())
       --Line;
     return Line;
   }
@@ -317,11 +317,9 @@ private:
     Condition Of{conditionsOf(I)};
     if (!IsSource)
       Of.Predicates.resize(I.isGuarded() ? 1 : 0);
-    MachineTwin::Site Site{{Instructions, Moved.What, Space,
-                            Facts.HasLaneAddresses},
-                           Moved.Bytes.Of == ptx::Measure::Unknown
-                               ? 0
-                               : Moved.Bytes.Factor};
+    MachineTwin::Site Site{
+        {Instructions, Moved.What, Space, Facts.HasLaneAddresses},
+        Moved.Bytes.Of == ptx::Measure::Unknown ? 0 : Moved.Bytes.Factor};
     Site.Requests = Twin.Issues[B.Position];
     Site.Lanes = threadsOf(B);
     if (std::ranges::any_of(Of.Predicates, isUniform))
@@ -373,13 +371,13 @@ private:
                                                                     : 4;
       Address = O.Pattern;
       for (const sass::Atom &A : O.Atoms)
-        Address += ',' + std::to_string(A.isNumber() ? A.Value % Period
-                                                     : A.Value);
+        Address +=
+            ',' + std::to_string(A.isNumber() ? A.Value % Period : A.Value);
     }
     const uint32_t From = settledFrom(R, B, Line, Read);
     const auto [Entry, IsNew] = Requests.try_emplace(
-        {R.Section, From, Of.Predicates, Address, Access.Space, Access.IsGeneric,
-         Access.Bytes, Access.RowLanes, Access.IsAtomic,
+        {R.Section, From, Of.Predicates, Address, Access.Space,
+         Access.IsGeneric, Access.Bytes, Access.RowLanes, Access.IsAtomic,
          Access.MayPair && Access.Bytes > 4},
         Plan.Hooks.size());
     if (!IsNew)
@@ -422,7 +420,8 @@ HookPlan::HookPlan(const KernelCode &Code, Watch Wanted, profile::Listing &Unit,
   }
   if (std::ranges::any_of(Counters, &Counter::IsUsuallyOne)) {
     Unusual = Counters.size();
-    Counters.push_back({std::numeric_limits<double>::max() / 2, /*IsSmall=*/true});
+    Counters.push_back(
+        {std::numeric_limits<double>::max() / 2, /*IsSmall=*/true});
   }
   Unit.Kernels.front().CounterCount = Counters.size();
   for (const Routine &R : Code.Routines) {

@@ -152,7 +152,8 @@ private:
     const Instruction &I = lineAt({Section, Last}).Text;
     std::vector<uint32_t> Next;
     bool FallsThrough = !I.is("BRA BRX* EXIT RET") || isConditional(I);
-    const auto Callees = I.is("CALL") ? calleesOf({Section, Last}) : std::nullopt;
+    const auto Callees =
+        I.is("CALL") ? calleesOf({Section, Last}) : std::nullopt;
     if (Callees) {
       for (const Place &Callee : *Callees)
         if (const uint32_t Index = B.Callees.emplace_back(routineAt(Callee));
@@ -245,10 +246,14 @@ void weigh(const KernelCode &Code, Routine &R, double OfEntry) {
     const bool IsDiverged = Code.linesOf(R, B).back().Text.has("DIV");
     const auto Likelihood = [&](const uint32_t &Next) {
       const std::vector<uint32_t> &Called = R.Blocks[Next].Callees;
-      const bool IsSlowCall = Called.size() == 1 && Code.Routines[Called[0]].Name.starts_with("__cuda_sm") &&
-                              Code.Routines[Called[0]].Name.ends_with("path");
-      return Next <= Index ? 0 : IsDiverged && &Next == B.Successors.data() ? DivergedShare
-             : IsSlowCall ? SlowCallShare : 1;
+      const bool IsSlowCall =
+          Called.size() == 1 &&
+          Code.Routines[Called[0]].Name.starts_with("__cuda_sm") &&
+          Code.Routines[Called[0]].Name.ends_with("path");
+      return Next <= Index                                ? 0
+             : IsDiverged && &Next == B.Successors.data() ? DivergedShare
+             : IsSlowCall                                 ? SlowCallShare
+                                                          : 1;
     };
     double All = 0;
     for (const uint32_t &Next : B.Successors)

@@ -41,7 +41,8 @@ public:
     uint32_t Namesakes = 0;
     for (uint32_t Index = 0; Index < File.sections().size(); ++Index)
       if (File.sections()[Index].function() == F.Of.Name &&
-          (Namesakes == 0 || File.sections()[Index].Bytes == sass::encode(F.Words)))
+          (Namesakes == 0 ||
+           File.sections()[Index].Bytes == sass::encode(F.Words)))
         Namesakes = Index;
     return Namesakes;
   }

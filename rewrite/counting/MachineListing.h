@@ -1,5 +1,5 @@
-// The listing of a kernel in machine code. Each routine is a function, a block's
-// label is its offset, and positions come from the cubin's line table.
+// The listing of a kernel in machine code. Each routine is a function, a
+// block's label is its offset, and positions come from the cubin's line table.
 
 #pragma once
 

@@ -142,7 +142,8 @@ private:
     } else {
       Out("POPC R{}, R{}", N, Lanes);
       Out("LEA R{0}, R{0}, {1:#x}, {2:#x}", N, SectorBytes - 1,
-          std::countr_zero(A.Space == MemorySpace::Local ? BankBytes : A.Bytes));
+          std::countr_zero(A.Space == MemorySpace::Local ? BankBytes
+                                                         : A.Bytes));
       Out("SHF.R.U32.HI R{0}, RZ, 0x5, R{0}", N);
     }
     Out("ISETP.GT.U32.AND P{}, PT, R{}, R{}, PT", Q, M, N);
@@ -204,7 +205,8 @@ private:
   const Hook &H;
   const Request &A;
   const Scratch &S;
-  /// Registers: a pair, the lanes that take part, two masks and two for all else.
+  /// Registers: a pair, the lanes that take part, two masks and two for all
+  /// else.
   const unsigned X, Y, Lanes, Own, UpToOwn, M, N;
   /// Predicates.
   const unsigned P, Q;

@@ -55,7 +55,8 @@ MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
 
 MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
                     const CubinEditor::Function &Kernel, Watch Wanted,
-                    profile::Listing &Unit, sass::Assembler &Tool, const Locator &Locate) {
+                    profile::Listing &Unit, sass::Assembler &Tool,
+                    const Locator &Locate) {
   if (Whole.Elf.Header.e_type != llvm::ELF::ET_EXEC)
     throw Refusal("its cubin is not linked");
   const auto Reached = cubin::functionsNamedFrom(Whole, Kernel);
@@ -64,10 +65,10 @@ MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
       throw Refusal("it uses NVIDIA's device runtime, which is closed");
   const std::string Excerpt = cubin::excerptOf(Whole, Reached);
   const CubinEditor File(Excerpt);
-  const KernelCode Code(
-      File,
-      extract(File, cubin::functionsNamedFrom(File, kernelIn(File, Kernel.Name)),
-              Tool, Editable::Offsets));
+  const KernelCode Code(File, extract(File,
+                                      cubin::functionsNamedFrom(
+                                          File, kernelIn(File, Kernel.Name)),
+                                      Tool, Editable::Offsets));
   checkAddressTable(Whole, Code);
   Unit = listMachineCode(Code, Cubin);
   if (Locate)
@@ -79,7 +80,8 @@ MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
   for (double LeastWeight = ColdWeight;; LeastWeight = 0)
     try {
       profile::Listing Planned = Unit;
-      MachineTwin Twin = makeTwin(Excerpt, File, Code, Wanted, LeastWeight, Planned, Tool);
+      MachineTwin Twin =
+          makeTwin(Excerpt, File, Code, Wanted, LeastWeight, Planned, Tool);
       Twin.WhyUnwatched = std::move(WhyUnwatched);
       Unit = std::move(Planned);
       return Twin;
@@ -100,7 +102,8 @@ bool isOfDeviceRuntime(std::string_view Symbol) {
 }
 
 MachineTwin rewriteKernel(const std::string &Cubin, const std::string &Kernel,
-                          Watch Wanted, sass::Assembler &Tool, const Locator &Locate) {
+                          Watch Wanted, sass::Assembler &Tool,
+                          const Locator &Locate) {
   profile::Listing Unit = profile::refusedListing(Kernel, {});
   MachineTwin Twin;
   try {

@@ -20,6 +20,7 @@ using Locator = std::function<void(profile::Listing &)>;
 /// has been disassembled again, and read as it was written. What is not
 /// understood gives a listing with a refusal. Throws Error if nvdisasm fails.
 MachineTwin rewriteKernel(const std::string &Cubin, const std::string &Kernel,
-                          Watch Wanted, sass::Assembler &Tool, const Locator &Locate = {});
+                          Watch Wanted, sass::Assembler &Tool,
+                          const Locator &Locate = {});
 
 } // namespace cf::rewrite

@@ -153,8 +153,7 @@ Scratch ScratchFinder::find(const Hook &H, Need Wanted) const {
                                ? *Limits[Line] - sass::ReservedRegisters
                            : MayGrow ? LastEnd
                                      : CheapEnd;
-      std::optional<Scratch> Found = choose(
-          Wanted, freeAt(H, Line), H.Of, End);
+      std::optional<Scratch> Found = choose(Wanted, freeAt(H, Line), H.Of, End);
       if (!Found)
         continue;
       Found->Line = Line;
@@ -167,15 +166,14 @@ Scratch ScratchFinder::find(const Hook &H, Need Wanted) const {
       return *Best;
   }
   throw Refusal("it leaves no registers free for a hook at " +
- profile::offsetLabel(H.Last * sass::Word::Bytes));
+                profile::offsetLabel(H.Last * sass::Word::Bytes));
 }
 
 Scratch ScratchFinder::findAtExit(Need Wanted) const {
-  if (const auto Found =
-          choose(Wanted,
-                 rowOf(Atom::Register, 0, FirstUnused) |
-                     rowOf(Atom::Predicate, 0, Atom::True),
-                 {}, CheapEnd))
+  if (const auto Found = choose(Wanted,
+                                rowOf(Atom::Register, 0, FirstUnused) |
+                                    rowOf(Atom::Predicate, 0, Atom::True),
+                                {}, CheapEnd))
     return *Found;
   throw Refusal("it leaves no registers free at its end");
 }

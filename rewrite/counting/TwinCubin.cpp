@@ -76,14 +76,13 @@ void addParameter(CubinEditor &File, const CubinEditor::Function &F) {
   });
   const bool IsLarge =
       First != All.end() && First->Of == Attribute::LargeParameter;
-  All.insert(First,
-             {Attribute::List,
-              IsLarge ? Attribute::LargeParameter : Attribute::Parameter,
-              0,
-              {0, Place,
-               IsLarge ? (First->Words.back() & ~uint32_t{UINT16_MAX}) |
-                             ParameterBytes
-                       : ParameterBytes << SizeShift | InConstantBank}});
+  All.insert(First, {Attribute::List,
+                     IsLarge ? Attribute::LargeParameter : Attribute::Parameter,
+                     0,
+                     {0, Place,
+                      IsLarge ? (First->Words.back() & ~uint32_t{UINT16_MAX}) |
+                                    ParameterBytes
+                              : ParameterBytes << SizeShift | InConstantBank}});
   All.push_back({Attribute::Short, Attribute::ParameterBytes,
                  static_cast<uint16_t>(Total)});
   All.push_back({Attribute::List,
@@ -167,14 +166,13 @@ private:
     const uint64_t At = R.Offset + (IsWhole ? 0 : sizeof(uint32_t));
     const std::string &Bytes = File.Elf.Sections[Section].Bytes;
     Shared.emplace_back(
-        Section,
-        Address{Name, At,
-                R.Addend  ? *R.Addend
-                : IsWhole ? cubin::readAt<uint64_t>(Bytes, At)
-                          : 0,
-                IsWhole                         ? Address::Whole
-                : Part == sass::Reference::Low ? Address::Low
-                                                : Address::High});
+        Section, Address{Name, At,
+                         R.Addend  ? *R.Addend
+                         : IsWhole ? cubin::readAt<uint64_t>(Bytes, At)
+                                   : 0,
+                         IsWhole                        ? Address::Whole
+                         : Part == sass::Reference::Low ? Address::Low
+                                                        : Address::High});
     return true;
   }
 
@@ -213,7 +211,8 @@ void findConstants(CubinEditor &File, const KernelCode &Code,
   for (uint32_t Index = 1; Index < File.Elf.Sections.size(); ++Index)
     for (const CubinEditor::Relocation &R : File.relocations(Index))
       IsUsed |= File.Symbols[R.Symbol].st_shndx == Section;
-  // ptxas takes a generic address from the bank's, among the launch's constants.
+  // ptxas takes a generic address from the bank's, among the launch's
+  // constants.
   for (const StoredFunction &F : Code.Sections)
     for (const sass::Line &L : F.Code.Lines)
       IsUsed |= L.Text.is("LD");

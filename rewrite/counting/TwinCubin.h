@@ -1,5 +1,5 @@
-// Makes a module of its own for a twin. Its kernel takes one more parameter, and
-// uses the variables of the program's module in place of copies.
+// Makes a module of its own for a twin. Its kernel takes one more parameter,
+// and uses the variables of the program's module in place of copies.
 
 #pragma once
 
@@ -13,8 +13,8 @@ namespace cf::rewrite {
 uint32_t placeOfParameter(const cubin::CubinEditor &File,
                           const cubin::CubinEditor::Function &Kernel);
 
-/// Whole is the program's cubin. Throws Refusal if the code may load the address
-/// of a function from it, which would be another in the twin's module.
+/// Whole is the program's cubin. Throws Refusal if the code may load the
+/// address of a function from it, which would be another in the twin's module.
 void checkAddressTable(const cubin::CubinEditor &Whole, const KernelCode &Code);
 
 /// Cubin is the excerpt with the woven code. Sets the twin's cubin, addresses

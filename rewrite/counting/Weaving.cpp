@@ -169,10 +169,12 @@ private:
     while (!EndsBlock[Next] && Next + 1 < Old.size() &&
            !Finder.canPrecede(Next + 1))
       ++Next;
-    // Lanes can take turns at the end of a block, while they wait for others, and
-    // when they release others.
+    // Lanes can take turns at the end of a block, while they wait for others,
+    // and when they release others.
     const bool IsLastPlace =
-        EndsBlock[Next] || Old[Index].Text.is("ACQBULK BAR BMOV BPT BREAK SYNCS UCGABAR* USETMAXREG");
+        EndsBlock[Next] ||
+        Old[Index].Text.is(
+            "ACQBULK BAR BMOV BPT BREAK SYNCS UCGABAR* USETMAXREG");
     while (!Waiting.empty() &&
            (IsLastPlace || (IsGoodPlace && Waiting.front().Due <= Cycle)))
       stepOldest();
@@ -185,8 +187,8 @@ private:
     if (!H.Issues && Where.Registers.empty())
       return;
     const std::vector<std::string> &All = H.Of.Predicates;
-    const std::string Label =
-        H.Issues ? fmt::format(".L_cf_leave{}", H.Last) : std::string(FlushLabel);
+    const std::string Label = H.Issues ? fmt::format(".L_cf_leave{}", H.Last)
+                                       : std::string(FlushLabel);
     if (All.empty())
       Out("BRA `({})", Label);
     else if (All.size() == 1)

@@ -130,7 +130,8 @@ inheritedFields(const EditedFunction &F, uint32_t Architecture) {
   for (size_t Rank = 0; Rank < Stayed.size(); ++Rank)
     if ((Rank == 0 ? OriginOf(0) == 0
                    : OriginOf(Rank - 1) + 1 == OriginOf(Rank)) ||
-        (Rank + 1 < Stayed.size() && OriginOf(Rank) + 1 == OriginOf(Rank + 1))) {
+        (Rank + 1 < Stayed.size() &&
+         OriginOf(Rank) + 1 == OriginOf(Rank + 1))) {
       const Line &Was = F.Old.Code.Lines[OriginOf(Rank)];
       sass::Control &Field = Fields[Stayed[Rank]].emplace(*Was.Field);
       if (sass::unitOf(Was.Text, Architecture) !=
@@ -150,8 +151,9 @@ void bindCounterLabels(EditedFunction &F, Messages &Problems) {
     if (Label == L.Labels.end() || L.Text.is("LEPC"))
       return;
     const auto Next =
-        std::find_if(Lines.begin() + Index, Lines.end(),
-                     [](const Line &Later) { return Later.Text.is("LEPC CALL"); });
+        std::find_if(Lines.begin() + Index, Lines.end(), [](const Line &Later) {
+          return Later.Text.is("LEPC CALL");
+        });
     if (Next == Lines.end() || !Next->Text.is("LEPC"))
       throw Error(*Label + " must stand before the LEPC whose address it is");
     Next->Labels.push_back(*Label);

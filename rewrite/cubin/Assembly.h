@@ -15,8 +15,8 @@ struct EditedFunction {
   /// That of its .function line.
   uint32_t Number = 0;
 
-  /// For each line, the index of the old one that it stands for. If it is empty,
-  /// the code was read from a text, and assemble() finds them.
+  /// For each line, the index of the old one that it stands for. If it is
+  /// empty, the code was read from a text, and assemble() finds them.
   std::vector<std::optional<uint32_t>> Origins = {};
 
   // assemble() fills in the rest.

@@ -253,9 +253,8 @@ extract(const CubinEditor &File, std::span<const CubinEditor::Function> Wanted,
   // A spelling can have a second encoding, which shows once the first is known.
   do {
     for (size_t Index = 0; Index < Words.size(); ++Index)
-      if (Texts[Index] &&
-          (What == Editable::All || Relocated.contains(Index) ||
-           mayHoldOffset(*Texts[Index], Tool.architecture())))
+      if (Texts[Index] && (What == Editable::All || Relocated.contains(Index) ||
+                           mayHoldOffset(*Texts[Index], Tool.architecture())))
         Tool.show(Words[Index], *Texts[Index], Index * Word::Bytes);
   } while (Tool.learn());
 

@@ -197,7 +197,8 @@ Inserted insert(const std::string &Cubin, std::span<const FunctionText> Texts,
   return Inserter.finish();
 }
 
-Inserted insert(const std::string &Cubin, std::span<const EditedFunction> Edited, Messages &Problems) {
+Inserted insert(const std::string &Cubin,
+                std::span<const EditedFunction> Edited, Messages &Problems) {
   CubinInserter Inserter(Cubin, Problems);
   for (const EditedFunction &F : Edited)
     if (F.IsChanged)

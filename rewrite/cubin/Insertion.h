@@ -30,6 +30,7 @@ Inserted insert(const std::string &Cubin, std::span<const FunctionText> Texts,
                 Messages &Problems);
 
 /// The same for functions that have been assembled.
-Inserted insert(const std::string &Cubin, std::span<const EditedFunction> Edited, Messages &Problems);
+Inserted insert(const std::string &Cubin,
+                std::span<const EditedFunction> Edited, Messages &Problems);
 
 } // namespace cf::rewrite

@@ -16,8 +16,8 @@ using sass::Line;
 /// leads there. ptxas starts the padding with a branch to itself.
 const Line *lineThatRunsOn(const sass::Function &F) {
   const FlowGraph Graph(F);
-  const auto IsReached =
-      sass::leastAtBlocks(F, Graph, 0, [](const Line &, unsigned) { return 0U; });
+  const auto IsReached = sass::leastAtBlocks(
+      F, Graph, 0, [](const Line &, unsigned) { return 0U; });
   size_t End = F.Lines.size();
   while (End > 1 && F.Lines[End - 1].Text.is("NOP"))
     --End;
@@ -29,7 +29,8 @@ const Line *lineThatRunsOn(const sass::Function &F) {
         Index + 1 == Graph.Blocks.size() && F.Lines.back().Text.is("NOP");
     if (IsReached[Index] && (IsTrap || IsLast))
       return &F.Lines[IsTrap && End > 1 ? End - 2 : End - 1];
-    if (IsReached[Index] && B.End < End && sass::startsRoutine(F.Lines[B.End]) &&
+    if (IsReached[Index] && B.End < End &&
+        sass::startsRoutine(F.Lines[B.End]) &&
         !F.Lines[B.End - 1].Text.is("CALL BRA") &&
         std::ranges::count(B.Successors, Index + 1) != 0)
       return &F.Lines[B.End - 1];
@@ -45,12 +46,13 @@ std::vector<bool> endlessLines(const sass::Function &F) {
   for (uint32_t Index = 0; Index < Graph.Blocks.size(); ++Index) {
     for (const uint32_t Next : Graph.Blocks[Index].Successors)
       Predecessors[Next].push_back(Index);
-    if (const sass::Instruction &Last = F.Lines[Graph.Blocks[Index].End - 1].Text;
+    if (const sass::Instruction &Last =
+            F.Lines[Graph.Blocks[Index].End - 1].Text;
         Last.is("EXIT KILL RET JM*"))
       Open.push_back(Index);
   }
-  auto IsEndless =
-      sass::leastAtBlocks(F, Graph, 0, [](const Line &, unsigned) { return 0U; });
+  auto IsEndless = sass::leastAtBlocks(
+      F, Graph, 0, [](const Line &, unsigned) { return 0U; });
   while (!Open.empty()) {
     const uint32_t Current = Open.back();
     Open.pop_back();

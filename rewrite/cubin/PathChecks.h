@@ -13,7 +13,7 @@ void checkPaths(const cubin::CubinEditor &File, const EditedFunction &F,
                 Messages &Problems);
 
 /// Gives a global access of sm_8x that names no descriptor that of the access
-/// before it, or else of the first one. 
+/// before it, or else of the first one.
 void fillDescriptors(sass::Function &F, uint32_t Architecture);
 
 } // namespace cf::rewrite

@@ -17,8 +17,8 @@ static void describe(auto &Archive, MaybeConst<MachineTwin::Address> auto &A) {
 }
 static void describe(auto &Archive, MaybeConst<MachineTwin> auto &T) {
   Archive(T.Listing, T.Cubin, T.Addresses, T.FirstConstant, T.ConstantBytes,
-          T.Words, T.ShardWords, T.WordOf, T.UsuallyOne, T.Unusual, T.Issues, T.Splits, T.Tallies,
-          T.HasMemory, T.Sites, T.WhyUnwatched);
+          T.Words, T.ShardWords, T.WordOf, T.UsuallyOne, T.Unusual, T.Issues,
+          T.Splits, T.Tallies, T.HasMemory, T.Sites, T.WhyUnwatched);
 }
 
 std::string encodeTwin(const MachineTwin &Twin) {

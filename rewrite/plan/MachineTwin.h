@@ -76,9 +76,10 @@ struct MachineTwin {
 
   /// Takes the sums of a launch's shards. The solver is that of its listing.
   /// Nothing if they contradict each other.
-  [[nodiscard]] std::optional<WatchResult>
-  read(std::span<const uint64_t> Sums, profile::FlowSolver &Solver,
-       uint64_t Threads, uint64_t Warps) const;
+  [[nodiscard]] std::optional<WatchResult> read(std::span<const uint64_t> Sums,
+                                                profile::FlowSolver &Solver,
+                                                uint64_t Threads,
+                                                uint64_t Warps) const;
 };
 
 // Both throw FormatError.

@@ -10,8 +10,8 @@ static_assert(offsetof(abi::LaunchArgs, Slot) == 0 &&
                   abi::SlotHeaderWords == 16 && abi::ResultHeaderWords == 1,
               "the PTX has these numbers");
 
-/// Each warp makes one word of the result, and each of its lanes takes and clears
-/// that counter in every 32nd shard.
+/// Each warp makes one word of the result, and each of its lanes takes and
+/// clears that counter in every 32nd shard.
 static constexpr const char *Start = R"(
 .address_size 64
 .visible .entry __cf_collect(.param .align 8 .b8 args[72]) {

@@ -110,7 +110,8 @@ ContextParts front::partsOfContext() {
 /// Only the twins that clang_cf++ compiled are worth loading ahead.
 void front::adoptFileAt(const void *Address) {
   findRealDlsym();
-  if (const std::optional<LoadedFile> File = LoadedFile::holding(Address); attach() && File)
+  if (const std::optional<LoadedFile> File = LoadedFile::holding(Address);
+      attach() && File)
     File->forEachImport([&](const LoadedFile::Import &I) {
       const DriverWrapper *W = wrapperNamed(I.Name);
       void *Own = W && W->OnlyLoads ? inDriver(*W) : nullptr;

@@ -95,7 +95,9 @@ HelperResult runHelper(std::vector<std::string> Arguments,
   const Stream Out;
   const Stream Errors;
   Arguments.insert(Arguments.begin(), helperPath());
-  Job J{.Words = {}, .Environment = {}, .Streams = {In.Number, Out.Number, Errors.Number}};
+  Job J{.Words = {},
+        .Environment = {},
+        .Streams = {In.Number, Out.Number, Errors.Number}};
   J.Words.reserve(Arguments.size() + 1);
   for (std::string &Word : Arguments)
     J.Words.push_back(Word.data());
@@ -110,8 +112,8 @@ HelperResult runHelper(std::vector<std::string> Arguments,
   sigset_t Before;
   sigfillset(&All);
   pthread_sigmask(SIG_SETMASK, &All, &Before);
-  const pid_t Supervisor = clone(supervise, Stack.data() + Stack.size(),
-                                 CLONE_VM | CLONE_VFORK, &J);
+  const pid_t Supervisor =
+      clone(supervise, Stack.data() + Stack.size(), CLONE_VM | CLONE_VFORK, &J);
   if (Supervisor < 0)
     J.Failure = errno;
   else

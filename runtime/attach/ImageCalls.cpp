@@ -1,6 +1,6 @@
-// Wraps the calls that load code. Unlike the back end's, these wrappers also act
-// inside a call of the CUDA runtime. Each takes the driver's function, and then
-// the call's own arguments.
+// Wraps the calls that load code. Unlike the back end's, these wrappers also
+// act inside a call of the CUDA runtime. Each takes the driver's function, and
+// then the call's own arguments.
 
 #include "profile/model/SourceFiles.h"
 #include "runtime/attach/Images.h"
@@ -42,6 +42,14 @@ const void *replaced(const void *Given) {
 
 CUresult pass(void *Real, unsigned Flags) { return call(Real, Flags); }
 
+/// The CUDA runtime asks at its first call, which may be one that is served.
+template <typename... More>
+CUresult getEntryPoint(void *Real, const char *Name, void **Function,
+                       int Version, cuuint64_t Flags, More... Rest) {
+  return note(call(Real, Name, Function, Version, Flags, Rest...),
+              [&] { Backend::get()->wrapEntryPoint(Name, Function); });
+}
+
 template <typename Handle, typename... Options>
 CUresult load(void *Real, Handle *Loaded, const void *Code, Options... Rest) {
   Code = replaced(Code);
@@ -60,19 +68,17 @@ CUresult loadFile(void *Real, const char *FromMemory, Handle *Loaded,
   Session::guard([&] {
     Bytes = profile::readRegularFile(Path ? Path : "", MostBytes).value_or("");
   });
-  if (const void *Edited = Bytes.empty() ? Bytes.data() : replaced(Bytes.data());
+  if (const void *Edited =
+          Bytes.empty() ? Bytes.data() : replaced(Bytes.data());
       Edited != Bytes.data())
-    return note(call(findSymbol(dlopen("libcuda.so.1", RTLD_LAZY), FromMemory),
-                     Loaded, Edited, Rest...),
-                [&] { images().add(*Loaded, std::make_shared<Image>(Edited, false)); });
+    return note(
+        call(findSymbol(dlopen("libcuda.so.1", RTLD_LAZY), FromMemory), Loaded,
+             Edited, Rest...),
+        [&] { images().add(*Loaded, std::make_shared<Image>(Edited, false)); });
   return note(call(Real, Loaded, Path, Rest...), [&] {
     images().add(*Loaded, std::make_shared<Image>(std::move(Bytes)));
   });
 }
-
-template <typename... Options>
-constexpr auto loadModule = load<CUmodule, Options...>;
-constexpr auto loadLibrary = load<CUlibrary, void *, void *, unsigned, void *, void *, unsigned>;
 
 CUresult loadModuleFile(void *Real, CUmodule *Module, const char *Path) {
   return loadFile(Real, "cuModuleLoadData", Module, Path);
@@ -99,7 +105,8 @@ CUresult getModule(void *Real, CUmodule *Module, CUlibrary Library) {
 CUresult listLibrary(void *Real, CUkernel *Into, unsigned Room,
                      CUlibrary Library) {
   const int Status = serveBy(
-      Backend::get(), Api::Driver, [&] { return call(Real, Into, Room, Library); },
+      Backend::get(), Api::Driver,
+      [&] { return call(Real, Into, Room, Library); },
       [&](Backend &, RealCall &Own) { listKernels(Own, Into, Room, Library); });
   return note(static_cast<CUresult>(Status), [&] {
     for (CUkernel Kernel : kernelsIn(Library))

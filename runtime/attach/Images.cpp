@@ -17,9 +17,8 @@ template <typename T> T readAt(const void *Start, size_t Offset = 0) {
 
 size_t sizeOfCubin(const void *Start) {
   const auto Header = readAt<Elf64_Ehdr>(Start);
-  size_t End =
-      std::max(Header.e_phoff + (Header.e_phnum * sizeof(Elf64_Phdr)),
-               Header.e_shoff + (Header.e_shnum * sizeof(Elf64_Shdr)));
+  size_t End = std::max(Header.e_phoff + (Header.e_phnum * sizeof(Elf64_Phdr)),
+                        Header.e_shoff + (Header.e_shnum * sizeof(Elf64_Shdr)));
   for (size_t Index = 0; Index < Header.e_shnum; ++Index)
     // Some of NVIDIA's own types have a size, and no bytes.
     if (const auto S = readAt<Elf64_Shdr>(
@@ -131,9 +130,11 @@ void Images::remove(const void *ModuleOrLibrary) {
   // Only a library with kernels or modules in use is held elsewhere.
   if (Gone.use_count() == 1)
     return;
-  std::erase_if(ByHandle, [&](auto &Entry) { return Entry.second.Code == Gone; });
+  std::erase_if(ByHandle,
+                [&](auto &Entry) { return Entry.second.Code == Gone; });
   for (auto Named = Kernels.begin(); Named != Kernels.end();) {
-    std::erase_if(Named->second, [&](auto &Entry) { return Entry.second == Gone; });
+    std::erase_if(Named->second,
+                  [&](auto &Entry) { return Entry.second == Gone; });
     Named = Named->second.empty() ? Kernels.erase(Named) : std::next(Named);
   }
 }

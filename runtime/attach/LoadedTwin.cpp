@@ -33,8 +33,8 @@ LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made)
   }
   if (hasConstants())
     ProgramConstants = addressOf(Kernel.Module, Twin.FirstConstant);
-  if (const CUresult Status = driver().cuModuleLoadDataEx(
-          &Module, Cubin.data(), 0, nullptr, nullptr);
+  if (const CUresult Status = driver().cuModuleLoadDataEx(&Module, Cubin.data(),
+                                                          0, nullptr, nullptr);
       Status != CUDA_SUCCESS)
     throw Error("the driver refused its rewritten code: " + describe(Status));
   if (hasConstants())

@@ -14,7 +14,9 @@ public:
   /// Error with the reason.
   LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made);
 
-  [[nodiscard]] const std::string &whyUnwatched() const { return Twin.WhyUnwatched; }
+  [[nodiscard]] const std::string &whyUnwatched() const {
+    return Twin.WhyUnwatched;
+  }
   /// Whether renewConstants must come before each launch.
   [[nodiscard]] bool hasConstants() const { return Twin.ConstantBytes != 0; }
   [[nodiscard]] CUresult renewConstants(CUstream Stream) const;

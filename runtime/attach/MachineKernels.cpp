@@ -19,11 +19,13 @@ bool hasClosedName(std::string_view Symbol) {
                          "_ZN8cusolver* nvjet_* ampere_* turing_* volta_* "
                          "_Z11regular_fftI* _Z10vector_fftI* "
                          "_Z13gen_sequencedI* _Z20generate_seed_pseudoI*") ||
-         std::ranges::any_of(
-             std::array{"cublasGemv", "cublasDotParams", "cublasSplitK",
-                        "cutensor_internal", "_xmma_", "cutlass_75_",
-                        "cutlass_80_", "ncclDevKernel"},
-             [&](const char *Part) { return Symbol.find(Part) != Symbol.npos; });
+         std::ranges::any_of(std::array{"cublasGemv", "cublasDotParams",
+                                        "cublasSplitK", "cutensor_internal",
+                                        "_xmma_", "cutlass_75_", "cutlass_80_",
+                                        "ncclDevKernel"},
+                             [&](const char *Part) {
+                               return Symbol.find(Part) != Symbol.npos;
+                             });
 }
 
 class MachineKernels final : public KernelSource {
@@ -77,7 +79,8 @@ public:
   }
 
 private:
-  static bool isGone(const std::pair<CUmodule const, std::shared_ptr<Image>> &M) {
+  static bool
+  isGone(const std::pair<CUmodule const, std::shared_ptr<Image>> &M) {
     return !M.second || M.second->IsUnloaded;
   }
 
@@ -105,13 +108,15 @@ KernelIdentity MachineKernels::identify(CUfunction Function,
 
   std::string Refusal;
   if (IsClosed)
-    Refusal = "NVIDIA's " + std::string(Code->ClosedLibrary) + " is never rewritten";
+    Refusal =
+        "NVIDIA's " + std::string(Code->ClosedLibrary) + " is never rewritten";
   else if (hasClosedName(Name))
     Refusal = "NVIDIA's libraries are never rewritten";
   else if (!Code || Code->bytes().empty())
     Refusal = "the loading of its code was not seen";
   rewrite::MachineTwin Twin;
-  if (Refusal.empty() && Config.Counts && Owner.foreignKernel(Name).MatchesFilter) {
+  if (Refusal.empty() && Config.Counts &&
+      Owner.foreignKernel(Name).MatchesFilter) {
     Twin = twinOf(*Code, Function, Name);
   } else {
     profile::Listing Unit = profile::refusedListing(
@@ -119,7 +124,8 @@ KernelIdentity MachineKernels::identify(CUfunction Function,
     Unit.CodeHash = Refusal.empty() ? Code->hash() : 0;
     Twin.Listing = profile::encodeListing(Unit);
   }
-  const KnownKernel *Known = Owner.loadKernel(std::exchange(Twin.Listing, {}), Name);
+  const KnownKernel *Known =
+      Owner.loadKernel(std::exchange(Twin.Listing, {}), Name);
   const std::scoped_lock Lock(Mutex);
   Modules[Module] = Code;
   if (Known && Known->Selected)
@@ -169,8 +175,9 @@ std::shared_ptr<Twins> MachineInstrumenter::instrument(LoadedKernel &Kernel) {
   if (!Kernel.Known.isMachineCode())
     return OfPtx->instrument(Kernel);
   if (Ctx.Owner.settings().Addresses)
-    Ctx.Owner.logOnce(LogLevel::Warn, "kernels in machine code get the figures of "
-                                      "memory, but no files of addresses");
+    Ctx.Owner.logOnce(LogLevel::Warn,
+                      "kernels in machine code get the figures of "
+                      "memory, but no files of addresses");
   return std::make_shared<MachineTwins>(*this, Kernel);
 }
 
@@ -217,7 +224,8 @@ bool MachineTwins::start(CountedLaunch &Counted) {
   else if (!Twin)
     Counted.Obstacle = Obstacle;
   else if (Twin->hasConstants() && !Counted.stream())
-    Counted.Obstacle = "a graph cannot renew its twin's copy of __constant__ data";
+    Counted.Obstacle =
+        "a graph cannot renew its twin's copy of __constant__ data";
   else if (Twin->hasConstants() &&
            Twin->renewConstants(Counted.stream()) != CUDA_SUCCESS)
     Counted.Obstacle = "its __constant__ data cannot be copied";

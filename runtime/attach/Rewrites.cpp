@@ -28,8 +28,7 @@ using std::chrono::steady_clock;
 std::string placeInCache(const Image &Code,
                          const std::vector<std::string> &Request) {
   std::string Folder = environment("XDG_CACHE_HOME");
-  if (const std::string Home = environment("HOME");
-      !Folder.starts_with('/'))
+  if (const std::string Home = environment("HOME"); !Folder.starts_with('/'))
     Folder = Home.starts_with('/') ? Home + "/.cache" : "";
   struct stat Helper = {};
   stat(helperPath().c_str(), &Helper);
@@ -59,14 +58,16 @@ public:
     constexpr int64_t PeriodMs = 3000;
     static constinit std::atomic<int64_t> TotalMs{0};
     static constinit std::atomic<uint64_t> Kernels{0};
-    const int64_t Own = (steady_clock::now() - Start) / std::chrono::milliseconds(1);
+    const int64_t Own =
+        (steady_clock::now() - Start) / std::chrono::milliseconds(1);
     const int64_t Total = TotalMs += Own;
     const uint64_t Count = ++Kernels;
     if (Total / PeriodMs != (Total - Own) / PeriodMs)
       Session::guard([&] {
         Session::get().log(LogLevel::Info,
                            "rewriting machine code, which later runs take from "
-                           "the cache: " + std::to_string(Count) +
+                           "the cache: " +
+                               std::to_string(Count) +
                                (Count == 1 ? " kernel in " : " kernels in ") +
                                std::to_string(Total / 1000) + " s");
       });
@@ -80,7 +81,8 @@ private:
 
 /// Nothing if the helper cannot get the code that the driver runs.
 std::optional<MachineTwin> ask(std::vector<std::string> Request,
-                               const std::string &Place, std::string_view Code) {
+                               const std::string &Place,
+                               std::string_view Code) {
   Request.push_back("--output=" + Place);
   if (Place.empty())
     Request.pop_back();
@@ -105,11 +107,16 @@ MachineTwin findTwin(const Image &Code, CUfunction Function,
     driver().cuDriverGetVersion.ignoringFailure(&Version);
   const std::vector<std::string> OfLinked = {
       "rewrite", "--symbol=" + Name,
-      "--arch=" + std::to_string(attributeOf(Function, CU_FUNC_ATTRIBUTE_BINARY_VERSION)),
-      "--release=" + std::to_string(Version / 1000) + "." + std::to_string(Version % 1000 / 10),
-      std::string("--collect=") + (Config.Memory ? "memory" : Config.Warps ? "warps" : "counts")};
+      "--arch=" + std::to_string(
+                      attributeOf(Function, CU_FUNC_ATTRIBUTE_BINARY_VERSION)),
+      "--release=" + std::to_string(Version / 1000) + "." +
+          std::to_string(Version % 1000 / 10),
+      std::string("--collect=") + (Config.Memory  ? "memory"
+                                   : Config.Warps ? "warps"
+                                                  : "counts")};
   std::vector<std::string> OfOwn = OfLinked;
-  OfOwn.push_back("--registers=" + std::to_string(attributeOf(Function, CU_FUNC_ATTRIBUTE_NUM_REGS)));
+  OfOwn.push_back("--registers=" + std::to_string(attributeOf(
+                                       Function, CU_FUNC_ATTRIBUTE_NUM_REGS)));
   const std::string OwnPlace = placeInCache(Code, OfOwn);
   const std::string LinkedPlace = placeInCache(Code, OfLinked);
   if (std::optional<MachineTwin> Kept = readCache(OwnPlace))
@@ -121,14 +128,18 @@ MachineTwin findTwin(const Image &Code, CUfunction Function,
     const std::string_view Bytes = Code.bytes();
     if (std::optional<MachineTwin> Made = ask(OfOwn, OwnPlace, Bytes))
       return std::move(*Made);
-    if (std::string Cubin; !cubin::isElf(Bytes) &&
-        compileImage(Cubin, std::string(Bytes), Bytes.find('\0') == Bytes.npos) == CUDA_SUCCESS)
+    if (std::string Cubin;
+        !cubin::isElf(Bytes) &&
+        compileImage(Cubin, std::string(Bytes),
+                     Bytes.find('\0') == Bytes.npos) == CUDA_SUCCESS)
       Linked = ask(OfLinked, LinkedPlace, Cubin);
   }
   if (!Linked)
     throw Error("the driver does not give the machine code that it made");
-  Session::get().logOnce(LogLevel::Warn,
-      "some kernels come only as PTX, and are counted in what the driver's linker "
+  Session::get().logOnce(
+      LogLevel::Warn,
+      "some kernels come only as PTX, and are counted in what the driver's "
+      "linker "
       "makes of that, which differs a little from what the program runs; build "
       "them for this GPU with -arch");
   return std::move(*Linked);

@@ -13,8 +13,8 @@ namespace cf::runtime::gpu {
 rewrite::MachineTwin twinOf(const Image &Code, CUfunction Function,
                             const std::string &Name);
 
-/// The image with the functions of Settings::Replacement; empty if it has none of
-/// them. If the text has an error, this says so and ends the process.
+/// The image with the functions of Settings::Replacement; empty if it has none
+/// of them. If the text has an error, this says so and ends the process.
 std::string withReplacement(const Image &Code);
 
 } // namespace cf::runtime::gpu

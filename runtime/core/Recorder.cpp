@@ -84,7 +84,8 @@ bool Recorder::begin(Launch &L, bool Profiling) {
   if (!K.Selected) {
     enqueue(L, LaunchStatus::Untouched,
             K.Info ? std::string_view(K.Info->Refusal)
-                   : "it was not built by this clang_cf++; `counterflow run` counts any kernel");
+                   : "it was not built by this clang_cf++; `counterflow run` "
+                     "counts any kernel");
     return false;
   }
   if (K.isMachineCode())
@@ -220,7 +221,8 @@ void Recorder::write(const Outcome &O, std::span<const uint64_t> Counters) {
   profile::Launch Fields{.Number = L.Number,
                          .Kernel = Kernel,
                          .Status = O.Status,
-                         .Mode = IsMachineCode ? Sampling::AllThreads : Owner.settings().Mode,
+                         .Mode = IsMachineCode ? Sampling::AllThreads
+                                               : Owner.settings().Mode,
                          .Grid = toDim3(L.Grid),
                          .Block = toDim3(L.Block),
                          .DynamicSharedBytes = L.DynamicSharedBytes,
@@ -283,16 +285,20 @@ void Recorder::addMachineFigures(const KnownKernel &K, std::string_view Cubin,
 }
 
 /// A library can have hundreds of kernels for one reason, with names of a page.
-void Recorder::warnOfUntouchedCode(const KnownKernel &K, const std::string &Reason) {
+void Recorder::warnOfUntouchedCode(const KnownKernel &K,
+                                   const std::string &Reason) {
   constexpr size_t MostNamed = 3;
   constexpr size_t MostCharacters = 60;
   const size_t Before = UntouchedByReason[Reason]++;
-  std::string Name = K.Demangled.substr(K.Demangled.starts_with("void ") ? sizeof "void" : 0);
+  std::string Name =
+      K.Demangled.substr(K.Demangled.starts_with("void ") ? sizeof "void" : 0);
   if (Name.size() > MostCharacters)
     Name.replace(MostCharacters, Name.size(), "...");
   if (Before <= MostNamed)
-    Owner.log(LogLevel::Warn, "not counted, since " + Reason + ": " +
-              (Before == MostNamed ? "more kernels, which the report lists" : Name));
+    Owner.log(LogLevel::Warn,
+              "not counted, since " + Reason + ": " +
+                  (Before == MostNamed ? "more kernels, which the report lists"
+                                       : Name));
 }
 
 /// Each launch is marked in the files; the terminal gets a kernel's first.
@@ -359,9 +365,10 @@ std::string Recorder::summary() const {
   const bool HasPtx = Totals.Rows != 0 || Counted == 0;
   if (HasPtx)
     Line += ", " +
-          counted(Totals.Instructions, "PTX instruction", "PTX instructions");
+            counted(Totals.Instructions, "PTX instruction", "PTX instructions");
   if (Totals.MachineLaunches != 0)
-    Line += ", " + counted(Totals.MachineInstructions, "SASS instruction", "SASS instructions");
+    Line += ", " + counted(Totals.MachineInstructions, "SASS instruction",
+                           "SASS instructions");
   if (HasPtx && Owner.settings().Traces)
     Line += ", " + counted(Totals.Traces, "trace", "traces");
   if (HasPtx && Owner.settings().Addresses)

@@ -155,12 +155,14 @@ const KnownKernel &MachineSums::knownKernel(const FunctionKey &Key) {
     if (K->Name == Key.Kernel && K->isMachineCode())
       Namesakes.push_back(K);
   for (const KnownKernel *K : Namesakes)
-    if (Namesakes.size() == 1 || (Found != Images.end() &&
+    if (Namesakes.size() == 1 ||
+        (Found != Images.end() &&
          K->Listing->CodeHash == hashBytes(Found->second.Bytes)))
       return *K;
   for (const bool IsJoined : {false, true})
     for (const auto &[K, Warps] : LaunchedWarps)
-      if (K->Name == Key.Kernel && K->Info && !K->isMachineCode() && !K->Info->Functions.empty() &&
+      if (K->Name == Key.Kernel && K->Info && !K->isMachineCode() &&
+          !K->Info->Functions.empty() &&
           Holds(IsJoined
                     ? K->Listing->Functions[K->Info->Functions[0]].Text.Unit
                     : K->EncodedListing))

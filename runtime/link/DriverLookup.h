@@ -11,7 +11,7 @@ extern "C" {
 [[gnu::visibility("hidden")]] void __cf_dlsym();
 /// Each front defines it. Null leaves the lookup to the C library.
 [[gnu::used]] void *__cf_wrapper_of_symbol(void *Library, const char *Name,
- const void *Caller);
+                                           const void *Caller);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 

@@ -32,10 +32,11 @@ inline constexpr auto NvidiaLibraries = std::to_array<NvidiaLibrary>({
 
 /// CUDA itself, its compilers and its tools launch only what others ask for.
 inline bool isPartOfCuda(const LoadedFile &File) {
-  return isAmong(File.name(),
-                 "libcuda.so* libcudart.* libcudart-* libnvidia-* "
-                 "libcudadebugger* libcupti* libnvperf* libnvrtc* libnvJitLink* "
-                 "libnvvm* libcuda-injection* libToolsInjection* libsanitizer-*");
+  return isAmong(
+      File.name(),
+      "libcuda.so* libcudart.* libcudart-* libnvidia-* "
+      "libcudadebugger* libcupti* libnvperf* libnvrtc* libnvJitLink* "
+      "libnvvm* libcuda-injection* libToolsInjection* libsanitizer-*");
 }
 
 inline const NvidiaLibrary *nvidiaLibraryIn(const LoadedFile &File) {

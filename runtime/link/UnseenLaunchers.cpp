@@ -13,13 +13,15 @@ namespace cf::runtime::gpu {
 namespace {
 
 bool isLaunchCall(std::string_view Name) {
-  return isAmong(Name, "cuLaunch cudaLaunchKernel* __cudaLaunchKernel* "
- "cudaLaunchCooperative* cudaGraphLaunch* cuLaunchKernel* "
- "cuLaunchCooperative* cuLaunchGrid* cuGraphLaunch*");
+  return isAmong(Name,
+                 "cuLaunch cudaLaunchKernel* __cudaLaunchKernel* "
+                 "cudaLaunchCooperative* cudaGraphLaunch* cuLaunchKernel* "
+                 "cuLaunchCooperative* cuLaunchGrid* cuGraphLaunch*");
 }
 
 bool isLookupCall(std::string_view Name) {
-  return isAmong(Name, "dlsym* dlvsym* cuGetProcAddress* cudaGetDriverEntryPoint*");
+  return isAmong(Name,
+                 "dlsym* dlvsym* cuGetProcAddress* cudaGetDriverEntryPoint*");
 }
 
 /// A static CUDA runtime looks the driver's calls up, and so holds their names.

@@ -17,7 +17,12 @@ PROGRAMS = [
     by_nvcc("random", "Random.cu", generate="random 3 8"),
     by_nvcc("huge", "Huge.cu", generate="huge 0 150"),
     by_nvcc("hazards", "rewrite/Inputs/Hazards.cu"),
-    by_nvcc("hopper", "rewrite/Inputs/Hopper.cu", "-gencode=arch=compute_90a,code=sm_90a", compiler=BARE_NVCC),
+    by_nvcc(
+        "hopper",
+        "rewrite/Inputs/Hopper.cu",
+        "-gencode=arch=compute_90a,code=sm_90a",
+        compiler=BARE_NVCC,
+    ),
     by_nvcc("control-debug", "e2e/Control.cu", "-G"),
     by_nvcc("control-jit", "e2e/Control.cu", compiler=BARE_NVCC),
     by_nvcc("calls-rdc", "e2e/Calls.cu", "-O3 -rdc=true"),
@@ -29,7 +34,9 @@ WITH_POINTERS = ("pointer", "makeShapes", "virtualCalls")
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
 def test_counts_are_those_of_cupti(t, program):
     plain = t.run(program).stdout.splitlines()
-    runs = {item: attached(t, program, options=["--collect", item]) for item in ("counts", "memory")}
+    runs = {
+        item: attached(t, program, options=["--collect", item]) for item in ("counts", "memory")
+    }
     for item, run in runs.items():
         expect_equal(run.stdout.splitlines(), plain, f"the results with {item}")
     kernels = t.view(runs["counts"], "kernel")

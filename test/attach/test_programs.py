@@ -45,7 +45,10 @@ def test_a_launch_outlives_a_later_fault(t):
 def test_ranks_are_kept_apart(t):
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2]
     run = attached(t, *mpirun, SHARING, "graph")
-    assert [(row["rank"], row["launches"]) for row in t.view(run, "run")] == [("0", "6"), ("1", "6")]
+    assert [(row["rank"], row["launches"]) for row in t.view(run, "run")] == [
+        ("0", "6"),
+        ("1", "6"),
+    ]
 
 
 def busiest_line(t, run):

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include <set>
-
 namespace cf::sass {
 namespace {
 
@@ -88,10 +86,9 @@ FlowGraph::FlowGraph(const Function &F) {
                         std::back_inserter(Blocks[Index].Successors));
 }
 
-std::vector<std::optional<unsigned>> leastAtBlocks(const Function &F,
-                                                   const FlowGraph &Graph,
-                                                   unsigned AtEntry,
-                                                   unsigned (*Change)(const Line &, unsigned)) {
+std::vector<std::optional<unsigned>>
+leastAtBlocks(const Function &F, const FlowGraph &Graph, unsigned AtEntry,
+              unsigned (*Change)(const Line &, unsigned)) {
   std::vector<std::optional<unsigned>> Least(Graph.Blocks.size());
   Least[0] = AtEntry;
   for (std::set<uint32_t> Open = {0}; !Open.empty();) {

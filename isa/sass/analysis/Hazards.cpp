@@ -187,7 +187,7 @@ private:
   /// A load from global memory can return long after a later access.
   static bool isDrained(const Pending &P, const Delay &D) {
     return P.IsQueued && D.Drained >> static_cast<unsigned>(P.In) & 1 &&
- !(P.IsWrite && P.In == Unit::Global);
+           !(P.IsWrite && P.In == Unit::Global);
   }
 
   static void pass(unsigned Cycles, State &S) {
@@ -236,9 +236,10 @@ private:
         continue;
       // What another queue raises may come down first.
       const Unit U = Units[Index];
-      const bool Follows =
-          U == P.In || U == Unit::Fence || (!P.IsWrite && readsInOrder(P.In, U));
-      P.Age += Follows && (P.Barriers & C.raised()) != 0 && P.Age < HighestCount;
+      const bool Follows = U == P.In || U == Unit::Fence ||
+                           (!P.IsWrite && readsInOrder(P.In, U));
+      P.Age +=
+          Follows && (P.Barriers & C.raised()) != 0 && P.Age < HighestCount;
       // A new line has barriers of its own, which need no such order.
       if (P.IsNew)
         continue;

@@ -20,6 +20,7 @@ unsigned registersUsed(const Function &F);
 
 /// For each line, the least registers that setmaxnreg leaves a warp there, or
 /// nothing if no path leads to it.
-std::vector<std::optional<unsigned>> registersAtLines(const Function &F, unsigned AtLaunch);
+std::vector<std::optional<unsigned>> registersAtLines(const Function &F,
+                                                      unsigned AtLaunch);
 
 } // namespace cf::sass

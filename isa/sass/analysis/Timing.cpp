@@ -37,10 +37,11 @@ constexpr std::pair<Unit, std::string_view> Units[] = {
     {Unit::Transcendental, "BREV F2F F2I FCHK FLO FRND I2F MUFU POPC"},
     {Unit::QueuedMatrix, "DMMA"},
     {Unit::SpecialToUniform, "S2UR"},
-    {Unit::Unordered, "B2R BMOV LDC LDCU LDTM REDUX S2R STTM UBLKCP UBLKPF UBLKRED "
-                      "UGETNEXTWORKID UMEMSETS UTCSHIFT UTCATOMSWS UTCBAR "
-                      "UTCCP UTCHMMA UTCIMMA UTCOMMA UTCQMMA "
-                      "UTMACCTL UTMALDG UTMAPF UTMAREDG UTMASTG"},
+    {Unit::Unordered,
+     "B2R BMOV LDC LDCU LDTM REDUX S2R STTM UBLKCP UBLKPF UBLKRED "
+     "UGETNEXTWORKID UMEMSETS UTCSHIFT UTCATOMSWS UTCBAR "
+     "UTCCP UTCHMMA UTCIMMA UTCOMMA UTCQMMA "
+     "UTMACCTL UTMALDG UTMAPF UTMAREDG UTMASTG"},
     {Unit::Warpgroup, "BGMMA HGMMA IGMMA QGMMA"}};
 
 bool isMemory(Unit U) { return U == Unit::Shared || U == Unit::Global; }
@@ -121,8 +122,10 @@ Cycles afterPredicate(const Use &Earlier, const Use &Later,
 }
 
 /// Between these, ptxas's own distances have been seen often.
-bool isShortUniformWay(const Use &Earlier, const Use &Later, uint32_t Architecture) {
-  return Architecture == 90 && Earlier.By.is("UIADD3 UIMAD ULOP3 UMOV UPOPC VOTEU") &&
+bool isShortUniformWay(const Use &Earlier, const Use &Later,
+                       uint32_t Architecture) {
+  return Architecture == 90 &&
+         Earlier.By.is("UIADD3 UIMAD ULOP3 UMOV UPOPC VOTEU") &&
          Later.By.is("UIADD3 UIMAD ULOP3 UPOPC");
 }
 
@@ -137,8 +140,12 @@ Cycles afterWrite(const Use &Earlier, const Use &Later, uint32_t Architecture) {
       return {13, 15};
     if (Earlier.By.is("ELECT ULDC UMOV VOTEU"))
       return {2, isShortUniformWay(Earlier, Later, Architecture) ? 4U : 15U};
-    return {Later.In == Unit::Uniform ? 4U : isQueue(Later.In) ? 9U : 6U,
-            !isShortUniformWay(Earlier, Later, Architecture) ? 15U : isWide(Earlier.By) ? 10U : 6U};
+    return {Later.In == Unit::Uniform ? 4U
+            : isQueue(Later.In)       ? 9U
+                                      : 6U,
+            !isShortUniformWay(Earlier, Later, Architecture) ? 15U
+            : isWide(Earlier.By)                             ? 10U
+                                                             : 6U};
   case Atom::UniformPredicate:
     return {Earlier.By.is("VOTEU")                ? 1U
             : Later.Of.Operand == Access::OfGuard ? 11U

@@ -31,8 +31,9 @@ constexpr std::pair<InstructionClass, std::string_view> Classes[] = {
     {InstructionClass::Convert, "F2F* F2I* FRND I2F* I2I* UF2* UFRND UI2F*"},
     {InstructionClass::Move, "BMOV CS2R CS2UR LEPC MOV P2R PRMT R2P R2UR S2R "
                              "S2UR UMOV UP2UR UPRMT UR2UP"},
-    {InstructionClass::Tensor, "BGMMA BMMA DMMA HGMMA HMMA IGMMA IMMA MOVM OMMA "
-                               "QGMMA QMMA UTC* LDTM STTM"},
+    {InstructionClass::Tensor,
+     "BGMMA BMMA DMMA HGMMA HMMA IGMMA IMMA MOVM OMMA "
+     "QGMMA QMMA UTC* LDTM STTM"},
     {InstructionClass::Half, "HADD2 HFMA2 HMNMX2 HMUL2 VHMNMX"},
     {InstructionClass::Single, "FADD* FFMA* FHADD FHFMA FMNMX* FMUL* FSWZADD "
                                "UFADD UFFMA UFMNMX UFMUL"},
@@ -75,12 +76,12 @@ constexpr AccessKind Accesses[] = {
 uint32_t bytesOf(const Instruction &I) {
   if (const unsigned Rows = rowLanesOf(I))
     return Rows * ptx::MatrixRowBytes / WarpLanes;
-  return I.has("U8 S8")                         ? 1
-         : I.has("U16 S16")                     ? 2
+  return I.has("U8 S8")                               ? 1
+         : I.has("U16 S16")                           ? 2
          : I.has("64 F64 S64 U64 F32x2 F16x4 BF16x4") ? 8
-         : I.has("128 F32x4 F16x8 BF16x8")      ? 16
-         : I.has("256")                         ? 32
-                                                : 4;
+         : I.has("128 F32x4 F16x8 BF16x8")            ? 16
+         : I.has("256")                               ? 32
+                                                      : 4;
 }
 
 bool isZero(const Operand &O) {
@@ -98,12 +99,13 @@ void addHalves(const Instruction &I, OpcodeFacts &Facts) {
   } else if (I.is("HADD2 HMUL2 HFMA2")) {
     const bool IsPair =
         I.Operands.size() < 2 ||
-        std::any_of(I.Operands.begin() + 1, I.Operands.end(),
-                    [](const Operand &O) {
-                      return O.is(Atom::Register) && !isZero(O) &&
-                             O.Text.find(".H0_H0") == std::string::npos &&
-                             O.Text.find(".H1_H1") == std::string::npos;
-                    });
+        std::any_of(
+            I.Operands.begin() + 1, I.Operands.end(),
+            [](const Operand &O) {
+              return O.is(Atom::Register) && !isZero(O) &&
+                     O.Text.find(".H0_H0") == std::string::npos &&
+                     O.Text.find(".H1_H1") == std::string::npos;
+            });
     Facts.Flops = {(I.is("HFMA2") ? 2U : 1U) * (IsPair ? 2U : 1U)};
   }
 }
@@ -140,17 +142,19 @@ void addTransfers(const Instruction &I, OpcodeFacts &Facts) {
     Facts.Transfers = {{Access::Load, Global, Read},
                        {Access::Store, Shared, {bytesOf(I)}}};
     Facts.HasLaneAddresses = true;
-  } else if (I.is("UTMALDG") || (I.is("UBLKCP") && I.Opcode.starts_with("UBLKCP.S.G"))) {
+  } else if (I.is("UTMALDG") ||
+             (I.is("UBLKCP") && I.Opcode.starts_with("UBLKCP.S.G"))) {
     Facts.Transfers = {{Access::Load, Global, Untold},
                        {Access::Store, Shared, Untold}};
   } else if (I.is("UBLKCP UBLKRED UTMASTG UTMAREDG")) {
-    Facts.Transfers = {{Access::Load, Shared, Untold},
-                       {I.is("UBLKCP UTMASTG") ? Access::Store : Access::Reduction,
-                        I.has("S") && !I.has("G") ? Shared : Global, Untold}};
+    Facts.Transfers = {
+        {Access::Load, Shared, Untold},
+        {I.is("UBLKCP UTMASTG") ? Access::Store : Access::Reduction,
+         I.has("S") && !I.has("G") ? Shared : Global, Untold}};
   } else if (I.is("UMEMSETS")) {
     Facts.Transfers = {{Access::Store, Shared, Untold}};
   } else if (Facts.Class == InstructionClass::Texture && !I.is("TMML TXQ")) {
-    Facts.Transfers = {{I.is("SUST")            ? Access::Store
+    Facts.Transfers = {{I.is("SUST")           ? Access::Store
                         : I.is("SUATOM SURED") ? Access::Atomic
                                                : Access::Load,
                         Global, Untold}};
@@ -174,7 +178,7 @@ unsigned rowLanesOf(const Instruction &I) {
 
 bool needsOperandsForFacts(std::string_view Opcode) {
   return isAmong(Opcode, "HADD2* HFMA2* HMUL2* LDC* LDGSTS* ULDC*") ||
- Opcode.substr(0, Opcode.find('.')).ends_with("MMA");
+         Opcode.substr(0, Opcode.find('.')).ends_with("MMA");
 }
 
 OpcodeFacts factsOf(const Instruction &I) {

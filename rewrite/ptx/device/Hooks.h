@@ -55,8 +55,8 @@ CF_INLINE Cost costIn(uint32_t Space, uint32_t Lanes, uint64_t Tagged,
   if (Space == SharedCode)
     return costInShared(Lanes, Tagged, Shape);
   return costOf(Space == GlobalCode  ? keysInGlobal(Lanes, Tagged, Shape)
-                       : Space == LocalCode ? keysInLocal(Lanes, Tagged)
-                                            : keysInConst(Lanes, Tagged));
+                : Space == LocalCode ? keysInLocal(Lanes, Tagged)
+                                     : keysInConst(Lanes, Tagged));
 }
 
 /// Adds to a pair of counters, which may be packed. For one lane.

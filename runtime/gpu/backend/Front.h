@@ -7,8 +7,8 @@
 
 namespace cf::runtime::gpu::front {
 
-/// Whether it is preloaded into any program, and so gets every call that reaches
-/// the driver.
+/// Whether it is preloaded into any program, and so gets every call that
+/// reaches the driver.
 bool isAttached();
 ContextParts partsOfContext();
 

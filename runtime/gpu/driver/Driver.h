@@ -65,7 +65,7 @@
 
 // Each of these is null if the driver lacks it.
 #define CF_DRIVER_OPTIONAL_CALLS(X)                                            \
-  X(cuDriverGetVersion) \
+  X(cuDriverGetVersion)                                                        \
   X(cuFuncLoad)                                                                \
   X(cuCtxGetDevResource)                                                       \
   X(cuGraphExecHostNodeSetParams)                                              \
@@ -79,11 +79,11 @@
   X(cuLinkComplete)                                                            \
   X(cuLinkCreate)                                                              \
   X(cuLinkDestroy)                                                             \
-  X(cuMemcpyDtoDAsync) \
+  X(cuMemcpyDtoDAsync)                                                         \
   X(cuModuleEnumerateFunctions)                                                \
   X(cuModuleGetFunctionCount)                                                  \
   X(cuModuleLoadDataEx)                                                        \
-  X(cuModuleUnload) \
+  X(cuModuleUnload)                                                            \
   X(cuStreamGetCtx)                                                            \
   X(cuStreamGetGreenCtx)
 

@@ -52,7 +52,9 @@ public:
   /// Whether no kernel can be running beside the launch.
   [[nodiscard]] bool isAlone() const { return Row && Row->isAlone(Stream); }
   /// Null for a node of a graph.
-  [[nodiscard]] CUstream stream() const { return From == Origin::Graph ? nullptr : Stream; }
+  [[nodiscard]] CUstream stream() const {
+    return From == Origin::Graph ? nullptr : Stream;
+  }
   [[nodiscard]] const Launch &record() const { return Record; }
 
   const LaunchShape Shape;

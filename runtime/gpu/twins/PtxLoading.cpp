@@ -19,7 +19,7 @@ CUresult load(CUmodule &Module, const char *Image, JitOptions Options) {
 }
 
 CUresult assemble(std::string &Cubin, std::string Code, JitOptions Linking,
- CUjitInputType Kind = CU_JIT_INPUT_PTX) {
+                  CUjitInputType Kind = CU_JIT_INPUT_PTX) {
   CUlinkState Link = nullptr;
   CUresult Status = driver().cuLinkCreate(
       Linking.Names.size(), Linking.Names.data(), Linking.Values.data(), &Link);
@@ -27,8 +27,8 @@ CUresult assemble(std::string &Cubin, std::string Code, JitOptions Linking,
     return Status;
   void *Image = nullptr;
   size_t Size = 0;
-  Status = driver().cuLinkAddData(Link, Kind, Code.data(),
-                                  Code.size() + 1, "twin", 0, nullptr, nullptr);
+  Status = driver().cuLinkAddData(Link, Kind, Code.data(), Code.size() + 1,
+                                  "twin", 0, nullptr, nullptr);
   if (Status == CUDA_SUCCESS)
     Status = driver().cuLinkComplete(Link, &Image, &Size);
   if (Status == CUDA_SUCCESS)

@@ -1,5 +1,5 @@
-// Kernels whose twins are checked by disassembly. The mock driver gives each one
-// parameter.
+// Kernels whose twins are checked by disassembly. The mock driver gives each
+// one parameter.
 
 struct Arrays {
   float *X, *Y;

@@ -1,5 +1,5 @@
-// Kernels that share their module's variables with the host and with each other.
-// The first argument names a scenario, which checks its own results.
+// Kernels that share their module's variables with the host and with each
+// other. The first argument names a scenario, which checks its own results.
 
 #include "Check.h"
 

@@ -92,7 +92,9 @@ CUstream streamOf(CUstream Handle) {
   return !Handle || Handle == CU_STREAM_LEGACY ? S.Default : Handle;
 }
 
-bool isLoaded(CUmodule Module) { return Module != reinterpret_cast<CUmodule>(&S); }
+bool isLoaded(CUmodule Module) {
+  return Module != reinterpret_cast<CUmodule>(&S);
+}
 
 CUfunction untouched(const void *Handle) {
   return &S.Kernels.at(Handle)[Untouched];
@@ -218,7 +220,8 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *Address, void *Host, unsigned) {
 
 CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute A, CUfunction F) {
   if (A == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
-    return give(Value, F->Spec && !F->Module ? F->Spec->MaxThreads[F->Kind] : 1024);
+    return give(Value,
+                F->Spec && !F->Module ? F->Spec->MaxThreads[F->Kind] : 1024);
   if (A == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
     return give(Value, F->MaxDynamicShared);
   if (A == CU_FUNC_ATTRIBUTE_BINARY_VERSION && F->Module)
@@ -237,7 +240,8 @@ CUresult cuFuncGetModule(CUmodule *Module, CUfunction F) {
 }
 CUresult cuFuncGetName(const char **Name, CUfunction F) {
   const std::array Names{F->Spec ? F->Spec->Name : "", CountTwinPrefix,
-                         TraceTwinPrefix, CollectorPrefix, F->Spec ? F->Spec->Name : ""};
+                         TraceTwinPrefix, CollectorPrefix,
+                         F->Spec ? F->Spec->Name : ""};
   return give(Name, Names.at(F->Kind));
 }
 CUresult cuFuncGetParamInfo(CUfunction, size_t, size_t *Offset, size_t *Size) {
@@ -258,8 +262,10 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Ctas, CUfunction F,
 }
 
 CUresult cuModuleLoadData(CUmodule *Module, const void *Image) {
-  const int Architecture = static_cast<const Elf64_Ehdr *>(Image)->e_flags >> 8 & 0xff;
-  return give(Module, &S.Modules.emplace_back(CUmod_st{Untouched, Architecture}));
+  const int Architecture =
+      static_cast<const Elf64_Ehdr *>(Image)->e_flags >> 8 & 0xff;
+  return give(Module,
+              &S.Modules.emplace_back(CUmod_st{Untouched, Architecture}));
 }
 /// Only the attached library calls it. Twins are kept as twin1.cubin and so on.
 CUresult cuModuleLoadDataEx(CUmodule *Module, const void *Image, unsigned,
@@ -268,11 +274,17 @@ CUresult cuModuleLoadDataEx(CUmodule *Module, const void *Image, unsigned,
   const bool IsTwin = Text.starts_with(ELFMAG);
   if (!IsTwin && Text.find(".entry __cf_collect(") == Text.npos)
     return CUDA_ERROR_NOT_SUPPORTED;
-  *Module = &S.Modules.emplace_back(CUmod_st{IsTwin ? Rewritten : Collector, 0});
+  *Module =
+      &S.Modules.emplace_back(CUmod_st{IsTwin ? Rewritten : Collector, 0});
   if (const auto *Header = static_cast<const Elf64_Ehdr *>(Image); IsTwin)
-    std::ofstream("twin" + std::to_string(std::ranges::count(S.Modules, Rewritten, &CUmod_st::Kind)) + ".cubin")
-        .write(Text.begin(), std::max(Header->e_phoff + (Header->e_phnum * sizeof(Elf64_Phdr)),
-                                     Header->e_shoff + (Header->e_shnum * sizeof(Elf64_Shdr))));
+    std::ofstream("twin" +
+                  std::to_string(std::ranges::count(S.Modules, Rewritten,
+                                                    &CUmod_st::Kind)) +
+                  ".cubin")
+        .write(
+            Text.begin(),
+            std::max(Header->e_phoff + (Header->e_phnum * sizeof(Elf64_Phdr)),
+                     Header->e_shoff + (Header->e_shnum * sizeof(Elf64_Shdr))));
   return CUDA_SUCCESS;
 }
 CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
