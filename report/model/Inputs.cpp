@@ -48,7 +48,7 @@ std::vector<std::string> findNewest(const fs::path &Folder) {
     return Ranks;
   throw Error(fmt::format(
       "there is no profile in {}: it has neither counterflow.prof nor bbc.txt. "
-      "Run a program built with clang_cf++ there, or name its output folder",
+      "Use `counterflow run` there, or name a run's output folder",
       fs::absolute(Folder).lexically_normal().string()));
 }
 
