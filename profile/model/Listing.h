@@ -179,6 +179,8 @@ struct Listing {
 std::string offsetLabel(uint64_t Offset);
 /// That of a block of machine code.
 uint32_t offsetOf(const Block &B);
+/// How the refusal of a kernel from a closed library starts.
+inline constexpr const char *ClosedCodeRefusal = "NVIDIA's ";
 /// That of a kernel in machine code that runs untouched.
 Listing refusedListing(std::string Kernel, std::string Reason);
 

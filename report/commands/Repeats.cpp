@@ -53,6 +53,7 @@ struct Launched {
   uint64_t Number;
   uint32_t Kind;
   std::pair<uint32_t, uint64_t> Stream;
+  bool IsClosed;
 };
 
 struct LaunchedRun {
@@ -68,6 +69,7 @@ public:
   void beginRun(const profile::RunRecord &Run) override {
     Runs.push_back({{Run.Info.Pid, Run.Info.StartUnixNs}, {}});
     Units.clear();
+    IsClosed.clear();
     Kernels.clear();
     IsRepetition = false;
   }
@@ -89,13 +91,18 @@ public:
       Kernels.emplace_back(nullptr, K.Name);
     else
       Kernels.emplace_back(Units[K.Unit], Units[K.Unit]->Kernels[K.Index].Name);
+    IsClosed.push_back(K.Unit != profile::NoListing &&
+                       Units[K.Unit]->Kernels[K.Index].Refusal.starts_with(
+                           profile::ClosedCodeRefusal));
   }
   void launch(const profile::LaunchRecord &Record,
               std::span<const uint64_t> /*BlockCounts*/) override {
     const profile::Launch &L = Record.Fields;
     const auto &[Unit, Name] = Kernels[L.Kernel];
-    Runs.back().Launches.push_back(
-        {L.Number, Kinds.numberOf(Unit, Name, L), {L.Device, L.Stream}});
+    Runs.back().Launches.push_back({L.Number,
+                                    Kinds.numberOf(Unit, Name, L),
+                                    {L.Device, L.Stream},
+                                    IsClosed[L.Kernel]});
   }
 
   std::vector<LaunchedRun> Runs;
@@ -105,6 +112,7 @@ private:
   bool IsRepetition = false;
   std::vector<const profile::Listing *> Units;
   std::vector<std::pair<const profile::Listing *, std::string>> Kernels;
+  std::vector<bool> IsClosed;
 };
 
 /// The launches of one stream after another, in an order that does not depend
@@ -137,6 +145,27 @@ struct Pairing {
   std::map<uint64_t, uint64_t> Numbers;
 };
 
+/// Closed libraries tune themselves, so their launches may differ. This takes
+/// them out, pairs those of a kind in order, and leaves the rest no number.
+std::map<uint64_t, uint64_t> pairClosed(std::vector<Launched> &First,
+                                        std::vector<Launched> &Repeat) {
+  std::multimap<uint32_t, uint64_t> Waiting;
+  for (const Launched &L : First)
+    if (L.IsClosed)
+      Waiting.emplace(L.Kind, L.Number);
+  std::map<uint64_t, uint64_t> Numbers;
+  for (const Launched &L : Repeat)
+    if (L.IsClosed) {
+      const auto Next = Waiting.lower_bound(L.Kind);
+      Numbers[L.Number] = Next != Waiting.end() && Next->first == L.Kind
+                              ? Waiting.extract(Next).mapped()
+                              : 0;
+    }
+  for (std::vector<Launched> *Launches : {&First, &Repeat})
+    std::erase_if(*Launches, std::mem_fn(&Launched::IsClosed));
+  return Numbers;
+}
+
 class RunPairer {
 public:
   RunPairer(const std::string &FirstPath, const std::string &RepeatPath) {
@@ -158,6 +187,7 @@ public:
 
 private:
   void pair(LaunchedRun &First, LaunchedRun &Repeat) {
+    auto OfClosed = pairClosed(First.Launches, Repeat.Launches);
     if (!areAlike(First.Launches, Repeat.Launches)) {
       auto [Firsts, FirstSizes] = byStream(First.Launches);
       auto [Repeats, RepeatSizes] = byStream(Repeat.Launches);
@@ -168,6 +198,7 @@ private:
     }
     Pairing &Pair = Pairs.emplace_back();
     Pair.First = First.Identity;
+    Pair.Numbers = std::move(OfClosed);
     for (size_t Index = 0; Index < First.Launches.size(); ++Index)
       if (Repeat.Launches[Index].Number != First.Launches[Index].Number)
         Pair.Numbers[Repeat.Launches[Index].Number] =

@@ -107,11 +107,11 @@ KernelIdentity MachineKernels::identify(CUfunction Function,
       return Own;
 
   std::string Refusal;
-  if (IsClosed)
-    Refusal =
-        "NVIDIA's " + std::string(Code->ClosedLibrary) + " is never rewritten";
-  else if (hasClosedName(Name))
-    Refusal = "NVIDIA's libraries are never rewritten";
+  if (IsClosed || hasClosedName(Name))
+    Refusal = profile::ClosedCodeRefusal +
+              (IsClosed ? std::string(Code->ClosedLibrary) + " is"
+                        : "libraries are") +
+              " never rewritten";
   else if (!Code || Code->bytes().empty())
     Refusal = "the loading of its code was not seen";
   rewrite::MachineTwin Twin;

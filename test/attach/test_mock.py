@@ -163,6 +163,15 @@ def test_processes_and_ranks_stay_together(t, loader):
 
 
 @pytest.mark.programs(CUBINS[90])
+@pytest.mark.parametrize(("extra", "status"), [("nvjet_tst_64x8", 0), ("winding", 2)])
+def test_only_a_closed_library_may_differ_between_runs(t, loader, extra, status):
+    start = shlex.join(map(str, [loader, "imports", t.path(CUBINS[90])]))
+    script = f'{start} $([ "$CF_COLLECT" = time ] && echo {extra}) straight nvjet_tst_64x8'
+    run = attached(t, "sh", "-c", script, options=["--collect", "counts,time"], status=status)
+    assert ("is not joined" in run.stderr) == bool(status), run.stderr
+
+
+@pytest.mark.programs(CUBINS[90])
 def test_edited_code_is_what_is_counted(t, loader):
     text = t.counterflow("cubin", "extract", CUBINS[90], "--kernel", "straight").stdout
     path = t.folder() / "straight.sass"

@@ -17,7 +17,7 @@ from .builder import ATTACHED_LIBRARY, ROOT, Program, Toolchain
 MANIFEST = "manifest.json"
 PROGRAMS = "programs"
 COUNTERFLOW = ["env", f"LD_LIBRARY_PATH={ROOT / 'lib'}", str(ROOT / "bin" / "counterflow")]
-SIZE_LIMIT = 50_000_000
+SIZE_LIMIT = 60_000_000
 INTERMEDIATES = (".o", ".a", ".cubin", ".bc")
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 

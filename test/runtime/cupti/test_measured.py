@@ -233,8 +233,8 @@ def test_a_library_kernel_is_measured_too(t):
     if "no cuBLAS" in run.stdout:
         pytest.skip("needs cuBLAS")
     launches = t.view(run, "launch")
-    expect_equal([row["launch"] for row in launches if row["launch"]], list("12345678"))
-    assert "gemm" in launches[4]["kernel"] and not launches[4]["launch"], launches[4]
+    expect_equal([row["launch"] for row in launches], list("123456789"))
+    assert "gemm" in launches[4]["kernel"] and launches[4]["time_us"], launches[4]
     (gemm,) = t.view(run, "kernel", "--kernel", "gemm")
     assert float(gemm["time_us"]) > 0, gemm
     # One fused multiply-add for each of 1024^3 products, and a few to scale the result.
