@@ -48,13 +48,19 @@ def _measure(
     return results
 
 
+def _runs_once(name: str) -> bool:
+    return name.endswith(("ncu", "sass"))
+
+
 def _faults(benchmark: str, results: dict[str, dict[str, Any]]) -> list[str]:
     """The baseline counts every block on its own, so it is the judge of counts if it ran."""
     faults = []
     counted = [name for name in results if "instructions" in results[name]]
     judge = "flux" if "flux" in counted else next(iter(counted), "")
     for name, result in results.items():
-        if variant(name).collect and result["checksum"] != results[baseline(name)]["checksum"]:
+        # Some kernels add to their results at each launch.
+        comparable = variant(name).collect and not _runs_once(name)
+        if comparable and result["checksum"] != results[baseline(name)]["checksum"]:
             faults.append(f"{benchmark}: the results with {name} are not those of {baseline(name)}")
         if name in counted:
             actual, expected = result["instructions"], results[judge]["instructions"]
@@ -75,7 +81,7 @@ def report(
                 if round_number and is_slow(name):
                     continue
                 for result in _measure(
-                    session, kind, name, 1 if name.endswith(("ncu", "sass")) else repeats, chosen
+                    session, kind, name, 1 if _runs_once(name) else repeats, chosen
                 ):
                     best = results.setdefault(result["name"], {}).setdefault(name, result)
                     best["microseconds"] = min(best["microseconds"], result["microseconds"])
