@@ -22,14 +22,6 @@ constexpr std::array PartsOfRun = {
     profile::TraceFolderName, profile::AddressFolderName,
     profile::ProfileFileName};
 
-std::vector<std::string> withRanks(const std::string &Folder) {
-  std::vector<std::string> All = {Folder};
-  for (const std::string &Name : namesIn(Folder))
-    if (Name.starts_with(profile::RankFolderPrefix))
-      All.push_back(fmt::format("{}/{}", Folder, Name));
-  return All;
-}
-
 std::string profileOf(const std::string &Folder) {
   return Folder + "/" + profile::ProfileFileName;
 }
@@ -96,12 +88,22 @@ std::vector<std::pair<std::string, std::string>> preloading() {
   return Variables;
 }
 
+std::vector<std::string> ranksIn(const std::string &Folder) {
+  std::vector<std::string> Ranks = {""};
+  for (const std::string &Name : namesIn(Folder))
+    if (Name.starts_with(profile::RankFolderPrefix))
+      Ranks.push_back(Name);
+  return Ranks;
+}
+
 size_t gatherProcesses(const std::string &Folder, const std::string &Tag) {
   const auto HasEnded = [&](const std::string &Part) {
     return firstRunIn(Part).Tag == Tag && File(profileOf(Part)).tryLock();
   };
   size_t Joined = 0;
-  for (const std::string &Own : withRanks(Folder)) {
+  for (const std::string &Rank : ranksIn(Folder)) {
+    const std::string Own =
+        Rank.empty() ? Folder : fmt::format("{}/{}", Folder, Rank);
     std::vector<std::string> Parts = {Own};
     const std::string Old = Own + "/" + profile::OldRunsFolderName;
     for (const std::string &Name : namesIn(Old))

@@ -13,6 +13,9 @@ namespace cf::report {
 /// Throws Error if the installation lacks it.
 std::vector<std::pair<std::string, std::string>> preloading();
 
+/// The names of an output folder's ranks, after an empty one for itself.
+std::vector<std::string> ranksIn(const std::string &Folder);
+
 /// Merges what the processes with this RunInfo::Tag wrote for an output folder,
 /// or for one of its ranks, into that. Returns how many it joined to another.
 /// Throws Error.

@@ -69,7 +69,6 @@ public:
   void beginRun(const profile::RunRecord &Run) override {
     Runs.push_back({{Run.Info.Pid, Run.Info.StartUnixNs}, {}});
     Units.clear();
-    IsClosed.clear();
     Kernels.clear();
     IsRepetition = false;
   }
@@ -86,33 +85,40 @@ public:
     Units.push_back(Unit.get());
   }
   void kernel(const profile::KernelRecord &K) override {
+    Named &Own = Kernels.emplace_back(Named{.Name = K.Name});
+    if (K.Unit == profile::NoListing)
+      return;
+    const profile::Kernel &Listed = Units[K.Unit]->Kernels[K.Index];
+    Own.IsClosed = Listed.Refusal.starts_with(profile::ClosedCodeRefusal);
     // A run that only measures does not list machine code.
-    if (K.Unit == profile::NoListing || Units[K.Unit]->IsMachineCode)
-      Kernels.emplace_back(nullptr, K.Name);
-    else
-      Kernels.emplace_back(Units[K.Unit], Units[K.Unit]->Kernels[K.Index].Name);
-    IsClosed.push_back(K.Unit != profile::NoListing &&
-                       Units[K.Unit]->Kernels[K.Index].Refusal.starts_with(
-                           profile::ClosedCodeRefusal));
+    if (!Units[K.Unit]->IsMachineCode) {
+      Own.Unit = Units[K.Unit];
+      Own.Name = Listed.Name;
+    }
   }
   void launch(const profile::LaunchRecord &Record,
               std::span<const uint64_t> /*BlockCounts*/) override {
     const profile::Launch &L = Record.Fields;
-    const auto &[Unit, Name] = Kernels[L.Kernel];
+    const auto &[Unit, Name, IsClosed] = Kernels[L.Kernel];
     Runs.back().Launches.push_back({L.Number,
                                     Kinds.numberOf(Unit, Name, L),
                                     {L.Device, L.Stream},
-                                    IsClosed[L.Kernel]});
+                                    IsClosed});
   }
 
   std::vector<LaunchedRun> Runs;
 
 private:
+  struct Named {
+    const profile::Listing *Unit = nullptr;
+    std::string Name;
+    bool IsClosed = false;
+  };
+
   LaunchKinds &Kinds;
   bool IsRepetition = false;
   std::vector<const profile::Listing *> Units;
-  std::vector<std::pair<const profile::Listing *, std::string>> Kernels;
-  std::vector<bool> IsClosed;
+  std::vector<Named> Kernels;
 };
 
 /// The launches of one stream after another, in an order that does not depend

@@ -149,12 +149,13 @@ void runRewrite(const CommandOptions &Options, Output &Out) {
   if (!IsText &&
       (cubin::isElf(Image) || environment("CUDA_FORCE_PTX_JIT") != "1"))
     Cubin = cubinWith(cubin::Container(Image), Options);
-  if (Cubin && !hasRegistersOfDriver(*Cubin, Options))
-    throw Error("the driver runs other machine code than its image gives");
-  if (!Cubin)
+  if (!Cubin) {
     Cubin = compileAsDriver(Image, Options);
-  if (!Cubin || !hasRegistersOfDriver(*Cubin, Options))
-    return;
+    if (!Cubin || !hasRegistersOfDriver(*Cubin, Options))
+      return;
+  } else if (!hasRegistersOfDriver(*Cubin, Options)) {
+    throw Error("the driver runs other machine code than its image gives");
+  }
   using rewrite::Watch;
   const std::string Twin = rewrite::encodeTwin(rewrite::rewriteKernel(
       *Cubin, Options.Symbol,

@@ -71,13 +71,8 @@ std::string profileIn(const std::string &Folder, const std::string &Rank) {
 
 ProfileTimes findProfiles(const std::string &Folder) {
   std::error_code Missing;
-  std::vector<std::string> Ranks = {""};
-  for (const auto &Entry : std::filesystem::directory_iterator(Folder, Missing))
-    if (const std::string Name = Entry.path().filename().string();
-        Name.starts_with(profile::RankFolderPrefix))
-      Ranks.push_back(Name);
   ProfileTimes Found;
-  for (const std::string &Rank : Ranks)
+  for (const std::string &Rank : ranksIn(Folder))
     if (const auto Time =
             std::filesystem::last_write_time(profileIn(Folder, Rank), Missing);
         !Missing)
