@@ -150,8 +150,12 @@ struct LaunchArgs {
   /// Names the launch in TraceChunkHeader::Owner, and its grant of chunks. 0
   /// asks for no trace.
   uint32_t TraceTag;
-  /// A TraceClaims in device memory, zero when first used.
-  uint64_t TraceClaims;
+  union {
+    /// A TraceClaims in device memory, zero when first used.
+    uint64_t TraceClaims;
+    /// For a twin in machine code: the program's bank of `__constant__` data.
+    uint64_t ProgramConstants;
+  };
   /// The TraceBuffer that goes with it, in pinned host memory.
   uint64_t TraceBuffer;
 };

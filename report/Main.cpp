@@ -223,6 +223,7 @@ private:
     Command.add_option("--arch", Given.Architecture);
     Command.add_option("--registers", Given.Registers);
     Command.add_option("--release", Given.Release);
+    Command.add_option("--ptxas", Given.PtxasOptions);
     Command.add_option("--collect", Given.Collect);
     Command.add_option("--output", Given.Target);
     Command.add_option("--replace", Given.Text);

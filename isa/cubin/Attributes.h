@@ -20,6 +20,8 @@ struct Attribute {
     Externals = 0x0f,
     RequiredThreads = 0x10,
     FrameBytes = 0x11,
+    /// Of a kernel with its callees; all ones if that has no bound.
+    StackBytes = 0x12,
     Parameter = 0x17,
     ParameterBytes = 0x19,
     RegisterLimit = 0x1b,

@@ -165,6 +165,12 @@ std::optional<uint32_t> CubinEditor::frameBytes(const Function &F) const {
   return figure(Attribute::FrameBytes, F);
 }
 
+void CubinEditor::growStack(const Function &Kernel, uint32_t Bytes) {
+  for (const uint8_t Of : {Attribute::FrameBytes, Attribute::StackBytes})
+    if (figure(Of, Kernel).value_or(UINT32_MAX) != UINT32_MAX)
+      FileAttributes[Figures.at({Of, Kernel.Symbol})].Words[1] += Bytes;
+}
+
 void CubinEditor::setRegisters(const Function &F, uint32_t Count) {
   if (const auto Found = Figures.find({Attribute::Registers, F.Symbol});
       Found != Figures.end())

@@ -72,6 +72,7 @@ public:
   [[nodiscard]] std::optional<uint32_t> registers(const Function &F) const;
   [[nodiscard]] std::optional<uint32_t> frameBytes(const Function &F) const;
   void setRegisters(const Function &F, uint32_t Count);
+  void growStack(const Function &Kernel, uint32_t Bytes);
   /// The size of its section whose name starts so, such as `.nv.shared`.
   [[nodiscard]] uint64_t bytesOfPart(const Function &F,
                                      std::string_view Prefix) const;

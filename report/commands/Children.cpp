@@ -71,6 +71,9 @@ std::vector<std::pair<std::string, std::string>> preloading() {
       "/lib/counterflow/libcounterflow_attach.so";
   if (!exists(Library))
     throw Error(Library + " is missing; build or install Counterflow again");
+  if (Library.find(':') != std::string::npos)
+    throw Error("the loader cannot preload " + Library +
+                ", whose path has a colon; install Counterflow elsewhere");
   const auto Before = [](const std::string &Own, const char *Name) {
     const std::string Old = environment(Name);
     return std::pair<std::string, std::string>(
@@ -98,13 +101,13 @@ std::vector<std::string> ranksIn(const std::string &Folder) {
 
 size_t gatherProcesses(const std::string &Folder, const std::string &Tag) {
   const auto HasEnded = [&](const std::string &Part) {
-    return firstRunIn(Part).Tag == Tag && File(profileOf(Part)).tryLock();
+    return File(profileOf(Part)).tryLock();
   };
   size_t Joined = 0;
   for (const std::string &Rank : ranksIn(Folder)) {
     const std::string Own =
         Rank.empty() ? Folder : fmt::format("{}/{}", Folder, Rank);
-    std::vector<std::string> Parts = {Own};
+    std::vector<std::string> Parts;
     const std::string Old = Own + "/" + profile::OldRunsFolderName;
     for (const std::string &Name : namesIn(Old))
       Parts.push_back(fmt::format("{}/{}", Old, Name));
@@ -112,10 +115,23 @@ size_t gatherProcesses(const std::string &Folder, const std::string &Tag) {
     for (const std::string &Name : namesIn(Own))
       if (Name.starts_with(Prefix) && parseCount(Name.substr(Prefix.size())))
         Parts.push_back(fmt::format("{}/{}", Own, Name));
-    std::erase_if(Parts, std::not_fn(HasEnded));
-    if (Parts.size() < 2 || Parts.front() != Own)
+    // The folder's own profile may start with a run that was appended to.
+    const bool CanJoin = exists(profileOf(Own)) && HasEnded(Own);
+    std::erase_if(Parts, [&](const std::string &Part) {
+      if (firstRunIn(Part).Tag != Tag)
+        return true;
+      if (CanJoin && HasEnded(Part))
+        return false;
+      printMessage("warning",
+                   fmt::format("a process is still running, so {} is not merged "
+                               "into {}; `counterflow merge` can do that later",
+                               Part, Own));
+      return true;
+    });
+    if (Parts.empty())
       continue;
-    Joined += Parts.size() - 1;
+    Joined += Parts.size();
+    Parts.push_back(Own);
     mergeInto(Own, std::move(Parts));
   }
   return Joined;

@@ -50,6 +50,8 @@ struct CommandOptions {
   uint32_t Registers = 0;
   /// Of CUDA, in the driver: `13.0`.
   std::string Release;
+  /// With commas between.
+  std::string PtxasOptions;
 };
 
 /// If empty, Collect and Target come from CF_COLLECT and CF_OUTPUT. If the

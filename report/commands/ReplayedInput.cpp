@@ -13,6 +13,28 @@
 
 namespace cf::report {
 
+static volatile std::sig_atomic_t Running = 0;
+
+/// The program gets the signals that it would get by itself, and its end is
+/// then reported. The terminal sends it some already.
+static pid_t startWithSignals(Subprocess Program) {
+  const auto OnSignal = [](int Signal) {
+    if (Signal == SIGINT || Signal == SIGQUIT || Signal == SIGPIPE)
+      return;
+    if (kill(Running, Signal) != 0) {
+      std::signal(Signal, SIG_DFL);
+      std::raise(Signal);
+    }
+  };
+  Program.KeepsIgnoredSignals = true;
+  Running = Program.start();
+  for (const int Signal :
+       {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
+    if (std::signal(Signal, OnSignal) == SIG_IGN)
+      std::signal(Signal, SIG_IGN);
+  return Running;
+}
+
 ReplayedInput::ReplayedInput(bool IsNeededAgain)
     : Start(lseek(STDIN_FILENO, 0, SEEK_CUR)),
       IsPipe(IsNeededAgain && Start < 0 && errno == ESPIPE &&
@@ -50,15 +72,14 @@ int ReplayedInput::run(Subprocess Program) {
   if (Start >= 0)
     lseek(STDIN_FILENO, Start, SEEK_SET);
   if (!IsPipe)
-    return waitFor(Program.start());
+    return waitFor(startWithSignals(std::move(Program)));
 
-  std::signal(SIGPIPE, SIG_IGN);
   std::array<int, 2> Ends{};
   if (pipe2(Ends.data(), O_CLOEXEC) != 0)
     throwFileError("open", "a pipe");
   fcntl(Ends[1], F_SETFL, O_NONBLOCK);
   Program.Input = Ends[0];
-  const pid_t Child = Program.start();
+  const pid_t Child = startWithSignals(std::move(Program));
   close(Ends[0]);
   int Status = 0;
   const bool IsOver = feed(Ends[1], Child, Status);

@@ -4,6 +4,7 @@
 // such code.
 
 #include "isa/cubin/FatBinary.h"
+#include "profile/format/ListingCodec.h"
 #include "report/commands/CubinFiles.h"
 #include "report/machine/CudaTools.h"
 #include "rewrite/counting/Rewriter.h"
@@ -67,11 +68,15 @@ std::optional<std::string> compileAsDriver(const std::string &Image,
   writeFile(Scratch.path() + "/in.ptx", *Ptx);
   const bool IsSpecific = Ptx->find(".target sm_" + Options.Architecture +
                                     "a") != std::string::npos;
-  captureOutput(
-      {.Words = {Tool,
-                 "-arch=sm_" + Options.Architecture + (IsSpecific ? "a" : ""),
-                 "-lineinfo", "in.ptx", "-o", "out.cubin"},
-       .Folder = Scratch.path()});
+  Subprocess Compiler{
+      .Words = {Tool,
+                "-arch=sm_" + Options.Architecture + (IsSpecific ? "a" : ""),
+                "-lineinfo", "in.ptx", "-o", "out.cubin"},
+      .Folder = Scratch.path()};
+  for (const std::string_view Option : split(Options.PtxasOptions, ','))
+    if (!Option.empty())
+      Compiler.Words.emplace_back(Option);
+  captureOutput(std::move(Compiler));
   return readFile(Scratch.path() + "/out.cubin");
 } catch (const Error &) {
   return std::nullopt;
@@ -157,14 +162,17 @@ void runRewrite(const CommandOptions &Options, Output &Out) {
     throw Error("the driver runs other machine code than its image gives");
   }
   using rewrite::Watch;
-  const std::string Twin = rewrite::encodeTwin(rewrite::rewriteKernel(
+  const rewrite::MachineTwin Made = rewrite::rewriteKernel(
       *Cubin, Options.Symbol,
       Options.Collect == "memory"  ? Watch::Memory
       : Options.Collect == "warps" ? Watch::Branches
                                    : Watch::Nothing,
       Assemblers().of(cubin::Cubin(*Cubin).architecture()),
-      [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); }));
-  if (!Options.Target.empty())
+      [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); });
+  const std::string Twin = rewrite::encodeTwin(Made);
+  // Another nvdisasm may know what this one did not.
+  if (!Options.Target.empty()&& (!Made.Cubin.empty() ||
+       !profile::decodeListing(Made.Listing).Kernels.front().Refusal.ends_with("nvdisasm does not know")))
     keep(Options.Target, Twin);
   Out << Twin;
 }

@@ -14,7 +14,6 @@
 #include "support/Formatting.h"
 
 #include <algorithm>
-#include <csignal>
 #include <fcntl.h>
 #include <filesystem>
 #include <fmt/format.h>
@@ -259,9 +258,6 @@ private:
 } // namespace
 
 void runProgram(const CommandOptions &Options, Output &) {
-  // The terminal sends these to the program too, and its end is then reported.
-  for (const int Signal : {SIGINT, SIGQUIT})
-    std::signal(Signal, SIG_IGN);
   Runner(Options).run();
 }
 

@@ -4,8 +4,9 @@
 # KernelCode cuts the kernel and its callees into blocks, and MachineListing lists
 # them for the reports. A HookPlan says what is counted where, and Homes which
 # counters live in uniform registers. Weaving puts the hooks between the kernel's
-# lines: Counting writes those for blocks and the flush, and Requests those for
-# memory, in registers that Scratch finds. TwinCubin makes a module of the result.
+# lines: Counting writes those for blocks and the flush, Requests those for memory
+# and RelayStart the first, in registers that Scratch finds. TwinCubin makes a
+# module of the result.
 
 cf_add_library(cf_rewrite_counting
   USES cf_rewrite_cubin cf_rewrite_plan
@@ -15,6 +16,7 @@ cf_add_library(cf_rewrite_counting
     HookPlan.cpp
     KernelCode.cpp
     MachineListing.cpp
+    RelayStart.cpp
     Requests.cpp
     Rewriter.cpp
     Scratch.cpp

@@ -1,15 +1,10 @@
 #include "rewrite/counting/Counting.h"
 
 #include "abi/Abi.h"
+#include "abi/Hardware.h"
 
 namespace cf::rewrite {
 namespace {
-
-constexpr uint32_t WarpLanes = 32;
-
-std::string opposite(const std::string &Predicate) {
-  return Predicate.starts_with('!') ? Predicate.substr(1) : "!" + Predicate;
-}
 
 /// The table of a LOP3 for `a | b`, or for `a & b`.
 std::string_view joinOf(const Condition &Of) {
@@ -40,7 +35,7 @@ void HookWriter::sumPairs(unsigned Into, const std::array<std::string, 2> &A,
 
 void HookWriter::locateShard() {
   HookWriter &Out = *this;
-  const std::string_view Load = Architecture >= 100 ? "LDCU" : "ULDC";
+  const std::string_view Load = uniformLoad();
   const unsigned Number = Where.Temporaries[0];
   const unsigned Mask = Where.Temporaries[1];
   Out("S2UR UR{}, SR_VIRTUALSMID", Number);
@@ -57,10 +52,19 @@ void HookWriter::begin() {
   for (const Homes::Held &H : Where.Registers)
     for (unsigned Part = 0; Part <= H.IsPair; ++Part)
       (*this)("UMOV UR{}, {:#x}", H.Register + Part, H.Initial);
+  if (Where.Alive)
+    (*this)("VOTEU.ANY UR{}, UPT, PT", *Where.Alive);
   if (Where.One)
     (*this)("UMOV UR{}, 0x1", *Where.One);
   if (Where.Shard && Where.UsesMemory)
     locateShard();
+}
+
+void HookWriter::noteLeaving(const Condition &Of) {
+  voteUniformly(Of, Where.Temporaries[0], Where.Temporaries[1]);
+  // a & ~b
+  (*this)("ULOP3.LUT UR{0}, UR{0}, UR{1}, URZ, 0x30, !UPT", *Where.Alive,
+          Where.Temporaries[0]);
 }
 
 void HookWriter::addToWord(std::string_view Guard, const std::string &Base,
@@ -124,6 +128,35 @@ void HookWriter::flushSome(std::span<const Homes::Held> Some,
   Out("@P{} BRA `({})", P[1], Again);
 }
 
+/// One lane takes all words, which needs no choosing.
+void HookWriter::flushAlone(const Scratch &S) {
+  HookWriter &Out = *this;
+  const std::string Base = fmt::format("RZ.U32+UR{}", *Where.Shard);
+  const unsigned Whole = S.Singles[1];
+  Out("ISETP.NE.U32.AND P{}, PT, R{}, RZ, PT", S.Predicates[0], S.Singles[0]);
+  Out("@P{} EXIT", S.Predicates[0]);
+  // Two pairs in turn, since an addition reads its amount late.
+  for (unsigned Turn = 0; const Homes::Held &H : Where.Registers) {
+    if (!H.IsPair)
+      Out("MOV R{}, UR{}", Whole, H.Register);
+    for (uint32_t Word = 0; Word < H.words(); ++Word, Turn ^= 1) {
+      const unsigned Value = S.Pairs[Turn];
+      if (H.IsPair) {
+        Out("MOV R{}, UR{}", Value, H.Register);
+        Out("MOV R{}, UR{}", Value + 1, H.Register + 1);
+      } else {
+        Out("PRMT R{}, R{}, {:#x}, RZ", Value, Whole, 0x4440 + Word);
+        Out("MOV R{}, RZ", Value + 1);
+      }
+      Out("LOP3.LUT P{}, RZ, R{}, R{}, RZ, 0xfc, !PT", S.Predicates[Turn],
+          Value, Value + 1);
+      addToWord(fmt::format("P{}", S.Predicates[Turn]), Base,
+                H.FirstWord + Word, Value);
+    }
+  }
+  Out("EXIT");
+}
+
 void HookWriter::exitIfUsual(const Scratch &S) {
   HookWriter &Out = *this;
   const unsigned Differs = Where.Temporaries[0];
@@ -156,6 +189,11 @@ void HookWriter::flush(const Scratch &S) {
   const unsigned Lanes = Where.Temporaries[0];
   if (Where.MayBeUsual)
     exitIfUsual(S);
+  if (Where.Alive) {
+    Out("ISETP.NE.U32.AND P{}, PT, RZ, UR{}, PT", S.Predicates[0],
+        *Where.Alive);
+    Out("@P{} EXIT", S.Predicates[0]);
+  }
   const unsigned Rank = S.Singles[0];
   Out("S2R R{}, SR_LTMASK", Rank);
   if (!Where.UsesMemory)
@@ -164,18 +202,31 @@ void HookWriter::flush(const Scratch &S) {
   Out("LOP3.LUT R{0}, R{0}, UR{1}, RZ, 0xc0, !PT", Rank, Lanes);
   Out("POPC R{0}, R{0}", Rank);
   countUniformly(Lanes);
+  // Up to so many lanes would need more rounds than it is worth.
+  constexpr unsigned FewLanes = 4;
+  if (Where.Alive) {
+    Out("MOV R{}, UR{}", S.Singles[1], Lanes);
+    Out("ISETP.LE.U32.AND P{}, PT, R{}, {:#x}, PT", S.Predicates[0],
+        S.Singles[1], FewLanes);
+    Out("@P{} BRA `(.L_cf_alone)", S.Predicates[0]);
+  }
   for (std::span Rest(Where.Registers); !Rest.empty();) {
     size_t Count = 1;
     while (Count < Rest.size() && Rest[Count].FirstWord + Rest[Count].words() <=
-                                      Rest[0].FirstWord + WarpLanes)
+                                      Rest[0].FirstWord + abi::WarpSize)
       ++Count;
     flushSome(Rest.first(Count), S);
     Rest = Rest.subspan(Count);
   }
+  // Lanes that go on must not find these counts a second time.
   for (const Homes::Held &H : Where.Registers)
-    for (unsigned Part = 0; Part <= H.IsPair; ++Part)
+    for (unsigned Part = 0; !Where.Alive && Part <= H.IsPair; ++Part)
       Out("UMOV UR{}, URZ", H.Register + Part);
   Out("EXIT");
+  if (Where.Alive) {
+    label(".L_cf_alone");
+    flushAlone(S);
+  }
 }
 
 void HookWriter::voteUniformly(const Condition &Of, unsigned Into,
@@ -218,10 +269,23 @@ static unsigned maskOf(const Scratch &S) {
   return Mask;
 }
 
+void HookWriter::borrow(const Scratch &S) {
+  for (int Offset = 0; const unsigned Register : S.Spilled)
+    (*this)("STL [R1+{:#x}], R{}", Offset -= sizeof(uint32_t), Register);
+  if (S.Saved)
+    (*this)("P2R R{}, PR, RZ, {:#x}", *S.Saved, maskOf(S));
+}
+
+void HookWriter::giveBack(const Scratch &S) {
+  if (S.Saved)
+    (*this)("R2P PR, R{}, {:#x}", *S.Saved, maskOf(S));
+  for (int Offset = 0; const unsigned Register : S.Spilled)
+    (*this)("LDL R{}, [R1+{:#x}]", Register, Offset -= sizeof(uint32_t));
+}
+
 void HookWriter::open(const Scratch &S) {
   HookWriter &Out = *this;
-  if (S.Saved)
-    Out("P2R R{}, PR, RZ, {:#x}", *S.Saved, maskOf(S));
+  borrow(S);
   if (Where.Shard)
     return;
   const unsigned Number = S.Pairs[0];
@@ -235,11 +299,6 @@ void HookWriter::open(const Scratch &S) {
       Where.ShardBytes);
 }
 
-void HookWriter::close(const Scratch &S) {
-  if (S.Saved)
-    (*this)("R2P PR, R{}, {:#x}", *S.Saved, maskOf(S));
-}
-
 void HookWriter::vote(const Condition &Of, unsigned Into, unsigned Spare) {
   (*this)("VOTE.ANY R{}, PT, {}", Into, termOf(Of, 0));
   for (size_t Index = 1; Index < Of.Predicates.size(); ++Index) {
@@ -250,17 +309,19 @@ void HookWriter::vote(const Condition &Of, unsigned Into, unsigned Spare) {
 
 void HookWriter::elect(const Scratch &S) {
   const unsigned Amount = S.Pairs[0];
+  if (Architecture >= 90)
+    return (*this)("ELECT P{}, URZ, PT", S.Predicates[0]);
   (*this)("S2R R{}, SR_LTMASK", Amount + 1);
   vote({}, Amount, Amount);
-  (*this)("LOP3.LUT P{}, RZ, R{}, R{}, RZ, 0xc0, !PT", S.Predicates[0], Amount,
-          Amount + 1);
+  (*this)("LOP3.LUT R{0}, R{0}, R{1}, RZ, 0xc0, !PT", Amount, Amount + 1);
+  (*this)("ISETP.EQ.U32.AND P{}, PT, R{}, RZ, PT", S.Predicates[0], Amount);
 }
 
 void HookWriter::add(uint32_t Counter, const Scratch &S, bool UnlessZero) {
-  const unsigned Idle = S.Predicates[0];
+  const unsigned Adds = S.Predicates[0];
   if (UnlessZero)
-    (*this)("ISETP.EQ.U32.OR P{0}, PT, R{1}, RZ, P{0}", Idle, S.Pairs[0]);
-  addToWord(fmt::format("!P{}", Idle),
+    (*this)("ISETP.NE.U32.AND P{0}, PT, R{1}, RZ, P{0}", Adds, S.Pairs[0]);
+  addToWord(fmt::format("P{}", Adds),
             Where.Shard ? fmt::format("RZ.U32+UR{}", *Where.Shard)
                         : fmt::format("R{}", S.Pairs[1]),
             Where.Of[Counter].Word, S.Pairs[0]);
@@ -272,8 +333,7 @@ void HookWriter::count(const Hook &H, const Scratch &S) {
   open(S);
   elect(S);
   if (H.Lanes) {
-    if (!H.Of.Predicates.empty())
-      vote(H.Of, Amount, Amount + 1);
+    vote(H.Of, Amount, Amount + 1);
     Out("POPC R{0}, R{0}", Amount);
   }
   Out("MOV R{}, RZ", Amount + 1);
@@ -291,18 +351,18 @@ void HookWriter::countSplit(const Hook &H, const sass::Instruction &Branch,
   HookWriter &Out = *this;
   const unsigned Going = S.Pairs[0];
   const unsigned Other = S.Singles[0];
-  const unsigned Idle = S.Predicates[0];
+  const unsigned Adds = S.Predicates[0];
   open(S);
   elect(S);
   vote(H.Of, Going, Going + 1);
-  Out("ISETP.EQ.U32.OR P{0}, PT, R{1}, RZ, P{0}", Idle, Going);
+  Out("ISETP.NE.U32.AND P{0}, PT, R{1}, RZ, P{0}", Adds, Going);
   for (const sass::Operand &O : Branch.Operands)
     if (Branch.is("BRX") && O.is(sass::Atom::Register)) {
       Out("MATCH.ANY R{}, R{}", Other, O.Atoms[0].Value);
       Out("LOP3.LUT R{0}, R{0}, R{1}, RZ, 0xc0, !PT", Going, Other);
     }
   vote({}, Other, Other);
-  Out("ISETP.EQ.U32.OR P{0}, PT, R{1}, R{2}, P{0}", Idle, Going, Other);
+  Out("ISETP.NE.U32.AND P{0}, PT, R{1}, R{2}, P{0}", Adds, Going, Other);
   Out("MOV R{}, 0x1", Going);
   Out("MOV R{}, RZ", Going + 1);
   add(*H.Issues, S);

@@ -28,11 +28,13 @@ public:
   /// Those written since the last call.
   std::vector<sass::Line> take() { return std::exchange(Lines, {}); }
 
-  /// At the kernel's start.
+  /// At the kernel's start, in this order.
+  void publishEarlier();
   void begin();
+  /// Before each EXIT, if there is a Homes::Alive.
+  void noteLeaving(const Condition &Of);
   /// What a thread needs to end with, and the code for that. It adds the warp's
-  /// uniform registers to its shard, clears them for the lanes that go on, and
-  /// exits.
+  /// uniform registers to its shard, unless other lanes will, and exits.
   static constexpr ScratchFinder::Need ToFlush{2, 4, 3};
   void flush(const Scratch &S);
 
@@ -44,14 +46,17 @@ public:
   void addOneUniformly(uint32_t Counter);
 
   /// What any hook for counters in memory needs: the first pair for the amount,
-  /// and the first predicate for the lanes that do not add it.
+  /// and the first predicate for the lane that adds it.
   [[nodiscard]] ScratchFinder::Need toAdd(ScratchFinder::Need More = {}) const;
-  /// Such a hook stands between these two.
+  /// Such a hook stands between these two, which borrow and locate.
   void open(const Scratch &S);
-  void close(const Scratch &S);
+  void close(const Scratch &S) { giveBack(S); }
+  /// Saves and restores what the scratch registers held.
+  void borrow(const Scratch &S);
+  void giveBack(const Scratch &S);
   /// The lanes of the condition. It may overwrite Spare.
   void vote(const Condition &Of, unsigned Into, unsigned Spare);
-  /// Sets the first predicate in all lanes but one. It overwrites the amount.
+  /// Sets the first predicate in one lane only. It may overwrite the amount.
   void elect(const Scratch &S);
   /// That lane adds the low half of the amount. The high half must be zero.
   void add(uint32_t Counter, const Scratch &S, bool UnlessZero = false);
@@ -70,10 +75,15 @@ private:
   void locateShard();
   void exitIfUsual(const Scratch &S);
   void flushSome(std::span<const Homes::Held> Some, const Scratch &S);
+  void flushAlone(const Scratch &S);
   void addToWord(std::string_view Guard, const std::string &Base, uint32_t Word,
                  unsigned Amount);
   /// From sm_100, an addition names its carries even if it has none.
   [[nodiscard]] bool namesCarries() const { return Architecture >= 100; }
+
+  [[nodiscard]] std::string_view uniformLoad() const {
+    return Architecture >= 100 ? "LDCU" : "ULDC";
+  }
 
   const Homes &Where;
   uint32_t Architecture;

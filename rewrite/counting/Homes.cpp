@@ -71,6 +71,14 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight,
           (Temporaries.size() < MostTemporaries && Free.size() > Plenty)))
     Temporaries.push_back(*Free.takeOne());
 
+  if (Shard && Free.size() > Plenty / 2 &&
+      std::ranges::any_of(Plan.Counters, [](const HookPlan::Counter &C) {
+        return !C.IsSmall && C.Weight >= 1;
+      })) {
+    Alive = Free.takeOne();
+    MayBeUsual = false;
+  }
+
   std::vector<bool> CountsIssues(Of.size());
   for (const Hook &H : Plan.Hooks)
     if (H.Issues)
@@ -131,6 +139,9 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight,
     UsesMemory |= !H.Register && &H != &Of[abi::EscapeCounter];
     Twin.WordOf.push_back(H.Word);
   }
+  for (uint32_t Index = abi::EscapeCounter + 1; Index < Of.size(); ++Index)
+    if (const double Weight = Plan.Counters[Index].Weight; !Of[Index].Register)
+      Twin.AddsOften |= Weight == 0 || Weight > ColdWeight;
   if (Words > MostWords)
     throw Refusal("it needs more than half a million counters");
   Twin.Words = Words;

@@ -50,6 +50,9 @@ struct Homes {
   std::vector<unsigned> Temporaries;
   /// It holds 1, if any pair counts issues.
   std::optional<unsigned> One;
+  /// The lanes that have not exited. Where lanes leave a loop one by one, only
+  /// the last of them flush.
+  std::optional<unsigned> Alive;
   uint32_t ShardBytes = 0;
 };
 

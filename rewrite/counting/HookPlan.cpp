@@ -149,6 +149,7 @@ public:
       if (!CanSplit)
         continue;
       Hook &H = addHook(Hook::Split, R, B, B.End - 1, {std::move(Predicates)});
+      H.Reads |= sass::setOf(sass::Effects(I).Reads);
       H.Issues = addCounter();
       Twin.Splits.back() = {{*H.Issues}};
     }
@@ -266,13 +267,15 @@ private:
 
   Hook &addHook(Hook::Kind Is, const Routine &R, const CodeBlock &B,
                 uint32_t Line, Condition Of) {
+    const sass::RegisterSet Reads = registersOf(Of);
     const uint32_t First =
-        Is == Hook::Count ? settledFrom(R, B, Line, registersOf(Of)) : Line;
+        Is == Hook::Count ? settledFrom(R, B, Line, Reads) : Line;
     return Plan.Hooks.emplace_back(Hook{.Is = Is,
                                         .Section = R.Section,
                                         .First = First,
                                         .Last = Line,
                                         .Of = std::move(Of),
+.Reads = Reads,
                                         .IsCollective = B.IsCollective});
   }
 
@@ -298,7 +301,7 @@ private:
       if (const auto Opposite = Failures.find(
               {R.Section,
                From,
-               {Only.starts_with('!') ? Only.substr(1) : "!" + Only}});
+               {opposite(Only)}});
           Opposite != Failures.end())
         return {{Opposite->second}};
     const auto [Entry, IsNew] =
@@ -385,6 +388,7 @@ private:
     const bool HasOwnLanes = !Of.Predicates.empty() || Access.IsGeneric;
     Hook &H = addHook(Hook::Measure, R, B, Line, std::move(Of));
     H.First = From;
+    H.Reads = Read;
     H.Access = Access;
     H.Access.Costs = addCounter();
     addCounter();

@@ -8,6 +8,7 @@
 
 #pragma once
 
+#include "isa/sass/analysis/Effects.h"
 #include "profile/model/Listing.h"
 #include "rewrite/counting/KernelCode.h"
 #include "rewrite/plan/MachineTwin.h"
@@ -57,6 +58,8 @@ struct Hook {
   uint32_t First = 0;
   uint32_t Last = 0;
   Condition Of = {};
+  /// The kernel's registers that it looks at.
+  sass::RegisterSet Reads = {};
   std::optional<uint32_t> Lanes = {};
   std::optional<uint32_t> Issues = {};
   Request Access = {};

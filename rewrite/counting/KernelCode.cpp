@@ -1,7 +1,7 @@
 #include "rewrite/counting/KernelCode.h"
 
 #include "isa/ptx/FlowGraph.h"
-#include "isa/sass/analysis/FlowGraph.h"
+#include "isa/sass/analysis/Liveness.h"
 #include "isa/sass/analysis/Timing.h"
 
 #include <cmath>
@@ -264,6 +264,28 @@ void weigh(const KernelCode &Code, Routine &R, double OfEntry) {
   }
 }
 
+/// Code with a stack frame follows the calling convention. Without one, R1 must
+/// never change.
+std::optional<uint32_t> findStackSetUp(const cubin::CubinEditor &File,
+                                       const KernelCode &Code) {
+  const StoredFunction &Kernel = Code.Sections.front();
+  const bool HasFrames =
+      File.frameBytes(Kernel.Of) != 0U || Code.Routines.size() > 1;
+  std::optional<uint32_t> Found;
+  for (uint32_t Index = 0; Index < Kernel.Code.Lines.size(); ++Index) {
+    const Instruction &I = Kernel.Code.Lines[Index].Text;
+    if (!sass::setOf(sass::Effects(I).Writes)[sass::StackPointer])
+      continue;
+    if (Found)
+      return HasFrames ? Found : std::nullopt;
+    if (Index >= Code.Routines[0].Blocks[0].End || I.isGuarded() ||
+        !I.Operands.back().isConstant())
+      return std::nullopt;
+    Found = Index;
+  }
+  return Found;
+}
+
 } // namespace
 
 std::vector<std::string> conditionsOf(const Instruction &I) {
@@ -277,10 +299,15 @@ std::vector<std::string> conditionsOf(const Instruction &I) {
   return Predicates;
 }
 
+std::string opposite(const std::string &Predicate) {
+  return Predicate.starts_with('!') ? Predicate.substr(1) : "!" + Predicate;
+}
+
 KernelCode::KernelCode(const cubin::CubinEditor &File,
                        std::vector<StoredFunction> Given)
     : Architecture(File.architecture()), Sections(std::move(Given)) {
   const Cutter Done(File, *this);
+  StackSetUp = findStackSetUp(File, *this);
   // A routine weighs as much as the heaviest call in those before it.
   std::vector<double> Entries(Routines.size());
   Entries[0] = 1;

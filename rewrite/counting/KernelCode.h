@@ -67,9 +67,13 @@ struct KernelCode {
   uint32_t BlockCount = 0;
   /// It can call the driver's functions, such as printf, and come back.
   bool CallsDriver = false;
+  /// The line that makes R1 the stack pointer, if any does so for good.
+  std::optional<uint32_t> StackSetUp;
 };
 
 /// The predicates that must all hold for it to branch, exit or copy: `!P0`.
 std::vector<std::string> conditionsOf(const sass::Instruction &I);
+
+std::string opposite(const std::string &Predicate);
 
 } // namespace cf::rewrite

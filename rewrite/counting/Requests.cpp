@@ -1,6 +1,7 @@
 // What a request costs, as rewrite/ptx/device/Costs.h finds it for PTX. All
 // active lanes run the hook, and a mask says which of them take part.
 
+#include "abi/Hardware.h"
 #include "rewrite/counting/Counting.h"
 
 #include <bit>
@@ -8,11 +9,11 @@
 namespace cf::rewrite {
 namespace {
 
+using abi::BankBytes;
+using abi::RowBytes;
+using abi::SectorBytes;
 using ptx::MemorySpace;
 
-constexpr uint32_t SectorBytes = 32;
-constexpr uint32_t BankBytes = 4;
-constexpr uint32_t RowBytes = 128;
 /// A row's units serve at most four groups of lanes, one after another.
 constexpr unsigned GroupBits = 2;
 

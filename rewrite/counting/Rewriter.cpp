@@ -39,17 +39,15 @@ MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
   MachineTwin Twin;
   const HookPlan Plan(Code, Wanted, Unit, Twin);
   const Homes Where(Code, Plan, LeastWeight, Twin);
-  std::vector<EditedFunction> Woven;
-  Woven.reserve(Code.Sections.size());
-  for (uint32_t Section = 0; Section < Code.Sections.size(); ++Section)
-    Woven.push_back(weaveHooks(Code, Section, Plan, Where, *Registers,
-                               placeOfParameter(File, Kernel)));
+  WovenCode Woven =
+      weaveHooks(Code, Plan, Where, *Registers, placeOfParameter(File, Kernel));
+  shareConstants(File, Code, Woven.Sections, Tool, Twin);
   Messages Problems;
-  assemble(File, Woven, Tool, Problems);
+  assemble(File, Woven.Sections, Tool, Problems);
   refuseOnProblem(Problems);
-  const Inserted Result = insert(Excerpt, Woven, Problems);
+  const Inserted Result = insert(Excerpt, Woven.Sections, Problems);
   refuseOnProblem(Problems);
-  makeTwinCubin(Result.Bytes.empty() ? Excerpt : Result.Bytes, Code, Twin);
+  makeTwinCubin(Result.Bytes, Code, Woven.SpillBytes, Twin);
   return Twin;
 }
 

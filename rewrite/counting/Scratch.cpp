@@ -4,6 +4,8 @@
 #include "isa/sass/analysis/Liveness.h"
 #include "isa/sass/analysis/Timing.h"
 
+#include <numeric>
+
 namespace cf::rewrite {
 namespace {
 
@@ -11,7 +13,6 @@ using sass::Atom;
 using sass::RegisterId;
 using sass::RegisterSet;
 
-constexpr unsigned StackPointer = 1;
 constexpr unsigned MostRegisters = 255;
 /// A hook with many places tries only the last of them.
 constexpr uint32_t MostPlaces = 256;
@@ -32,7 +33,11 @@ RegisterSet rowOf(Atom::Kind Is, unsigned First, unsigned End) {
 ScratchFinder::ScratchFinder(const KernelCode &Code, uint32_t Section,
                              unsigned AtLaunch)
     : F(Code.Sections[Section]), Architecture(Code.Architecture),
-      HasCallees(Code.Sections.size() > 1), Live(sass::liveRegisters(F.Code)) {
+      HasCallees(Code.Sections.size() > 1),
+      FirstWithStack(!Code.StackSetUp ? UINT32_MAX
+                     : Section == 0   ? *Code.StackSetUp + 1
+                                      : 0),
+      Live(sass::liveRegisters(F.Code)) {
   std::optional<unsigned> Least;
   for (const StoredFunction &Each : Code.Sections) {
     FirstUnused = std::max(FirstUnused, sass::registersUsed(Each.Code));
@@ -97,83 +102,112 @@ bool ScratchFinder::canPrecede(uint32_t Line) const {
               sass::Unit::Fence);
 }
 
+RegisterSet ScratchFinder::spillableAt(const Hook &H, uint32_t Line) const {
+  // Lanes from elsewhere may have loads under way that nothing here waits for.
+  if (Line < FirstWithStack || H.IsCollective)
+    return {};
+  return !MayBeUnderWay.empty() && MayBeUnderWay[Line] ? Own & ~Asynchronous
+                                                       : Own;
+}
+
 std::optional<Scratch> ScratchFinder::choose(Need Wanted,
                                              const RegisterSet &Free,
-                                             const Condition &Read,
-                                             unsigned End) const {
+                                             const RegisterSet &Spillable,
+                                             const RegisterSet &Read,
+                                             uint32_t Line) const {
+  enum Cost : uint16_t {
+    Unused,
+    Dead,
+    Spilled = 16,
+    /// Its spill would wait for it.
+    JustWritten = 24,
+    Dear = 256,
+    Taken = 4096
+  };
+  constexpr uint32_t RecentLines = 24;
   Scratch Found;
+  Found.Line = Line;
   bool Borrows = false;
   for (const bool IsFree : {true, false})
     for (unsigned Number = Atom::True; Number-- != 0;)
-      if (Found.Predicates.size() < Wanted.Predicates &&
-          Free[RegisterId::of(Atom::Predicate, Number)] == IsFree &&
-          std::ranges::none_of(Read.Predicates, [&](const std::string &Name) {
-            return Name.back() == static_cast<char>('0' + Number);
-          })) {
+      if (const unsigned Id = RegisterId::of(Atom::Predicate, Number);
+          Found.Predicates.size() < Wanted.Predicates && Free[Id] == IsFree &&
+          !Read[Id]) {
         Found.Predicates.push_back(Number);
         Borrows |= !IsFree;
       }
-  // The unused ones come first, up to those that cost occupancy.
-  std::vector<unsigned> Left;
-  const auto Offer = [&](unsigned From, unsigned To, bool IsUnused) {
-    for (unsigned Number = From; Number < std::min(To, End); ++Number)
-      if (Number != StackPointer && (IsUnused || Free[Number]))
-        Left.push_back(Number);
+
+  RegisterSet Recent;
+  for (uint32_t Before = Line - std::min(Line, RecentLines);
+       Spillable.any() && Before < Line; ++Before)
+    Recent |= sass::setOf(sass::Effects(F.Code.Lines[Before].Text).Writes);
+  const std::optional<unsigned> Limit =
+      Limits.empty() ? std::nullopt : Limits[Line];
+  std::vector<Cost> Costs(Limit ? *Limit - sass::ReservedRegisters : LastEnd);
+  for (unsigned Number = 0; Number < Costs.size(); ++Number)
+    Costs[Number] = Number == sass::StackPointer || Read[Number] ? Taken
+                    : Number >= FirstUnused ? (Number < CheapEnd || Limit ? Unused : Dear)
+                    : Free[Number]          ? Dead
+                    : !Spillable[Number]    ? Taken
+                    : Recent[Number]        ? JustWritten
+                                            : Spilled;
+  bool IsShort = Found.Predicates.size() < Wanted.Predicates;
+  const auto Take = [&](unsigned Width) {
+    std::pair<unsigned, unsigned> Best(Taken, 0);
+    for (unsigned First = 0; First + Width <= Costs.size(); First += Width)
+      Best = std::min(
+          Best, {std::reduce(&Costs[First], &Costs[First] + Width, 0U), First});
+    IsShort |= Best.first == Taken;
+    for (unsigned Number = Best.second; Number < Best.second + Width; ++Number)
+      if (const Cost Was = std::exchange(Costs[Number], Taken);
+          Was == Spilled || Was == JustWritten)
+        Found.Spilled.push_back(Number);
+    return Best.second;
   };
-  Offer(FirstUnused, CheapEnd, /*IsUnused=*/true);
-  Offer(0, FirstUnused, /*IsUnused=*/false);
-  Offer(std::max(FirstUnused, CheapEnd), End, /*IsUnused=*/true);
-  while (Found.Pairs.size() < Wanted.Pairs) {
-    const auto Low = std::ranges::find_if(Left, [&](unsigned Number) {
-      return Number % 2 == 0 && std::ranges::count(Left, Number + 1) != 0;
-    });
-    if (Low == Left.end())
-      return std::nullopt;
-    Found.Pairs.push_back(*Low);
-    std::erase_if(Left, [&](unsigned Number) {
-      return Number / 2 == Found.Pairs.back() / 2;
-    });
-  }
-  if (Left.size() < Wanted.Singles + (Borrows ? 1 : 0))
-    return std::nullopt;
-  Found.Singles.assign(Left.begin(), Left.begin() + Wanted.Singles);
+  for (const auto &[Rows, Count, Width] :
+       {std::tuple(&Found.Quads, Wanted.Quads, 4),
+        std::tuple(&Found.Pairs, Wanted.Pairs, 2),
+        std::tuple(&Found.Singles, Wanted.Singles, 1)})
+    while (Rows->size() < Count)
+      Rows->push_back(Take(Width));
   if (Borrows)
-    Found.Saved = Left[Wanted.Singles];
-  return Found;
+    Found.Saved = Take(1);
+  return IsShort ? std::nullopt : std::optional(std::move(Found));
 }
 
 Scratch ScratchFinder::find(const Hook &H, Need Wanted) const {
-  const uint32_t First = H.Last - std::min(H.Last - H.First, MostPlaces);
-  for (const bool MayGrow : {false, true}) {
-    std::optional<Scratch> Best;
-    for (uint32_t Line = H.Last + 1; Line-- > First;) {
-      if (!canPrecede(Line))
-        continue;
-      const unsigned End = !Limits.empty() && Limits[Line]
-                               ? *Limits[Line] - sass::ReservedRegisters
-                           : MayGrow ? LastEnd
-                                     : CheapEnd;
-      std::optional<Scratch> Found = choose(Wanted, freeAt(H, Line), H.Of, End);
-      if (!Found)
-        continue;
-      Found->Line = Line;
-      if (!Found->Saved)
-        return *Found;
-      if (!Best)
-        Best = std::move(Found);
-    }
-    if (Best)
-      return *Best;
+  const RegisterSet Registers = rowOf(Atom::Register, 0, FirstUnused);
+  const RegisterSet Predicates = rowOf(Atom::Predicate, 0, Atom::True);
+  const unsigned Spare = CheapEnd - std::min(CheapEnd, FirstUnused);
+  // One more, for pairs that the free ones do not make.
+  const unsigned Needed =
+      (4 * Wanted.Quads) + (2 * Wanted.Pairs) + Wanted.Singles + 1;
+  // The last of the places that have the most of what is needed.
+  std::optional<std::pair<size_t, uint32_t>> Best;
+  for (uint32_t Line = H.Last - std::min(H.Last - H.First, MostPlaces);
+       Line <= H.Last; ++Line) {
+    if (!canPrecede(Line))
+      continue;
+    const RegisterSet Free = freeAt(H, Line);
+    const std::pair Here(
+        std::min<size_t>(Spare + (Free & Registers).count(), Needed) +
+            ((Free & Predicates).count() >= Wanted.Predicates ? 1 : 0),
+        Line);
+    Best = std::max(Best.value_or(Here), Here);
   }
+  if (Best)
+    if (auto Found = choose(Wanted, freeAt(H, Best->second),
+                            spillableAt(H, Best->second), H.Reads, Best->second))
+      return std::move(*Found);
   throw Refusal("it leaves no registers free for a hook at " +
                 profile::offsetLabel(H.Last * sass::Word::Bytes));
 }
 
 Scratch ScratchFinder::findAtExit(Need Wanted) const {
-  if (const auto Found = choose(Wanted,
-                                rowOf(Atom::Register, 0, FirstUnused) |
-                                    rowOf(Atom::Predicate, 0, Atom::True),
-                                {}, CheapEnd))
+  // Whichever warp it is, it has these.
+  const RegisterSet All = ~RegisterSet();
+  if (const auto Found =
+          choose(Wanted, All, {}, rowOf(Atom::Register, CheapEnd, MostRegisters), 0))
     return *Found;
   throw Refusal("it leaves no registers free at its end");
 }

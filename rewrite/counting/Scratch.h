@@ -1,7 +1,8 @@
 // The registers that a hook can use. Best are those that the code never names,
 // as long as they cost no occupancy, and next those that hold nothing at the
-// hook's place. Only if these are too few does the twin get more registers
-// than its kernel's occupancy allows.
+// hook's place. If these are too few, others are spilled around the hook. Only
+// where that cannot be does the twin get more registers than its kernel's
+// occupancy allows.
 
 #pragma once
 
@@ -17,6 +18,10 @@ struct Scratch {
   std::vector<unsigned> Predicates;
   /// Some of the predicates hold values, which this register keeps meanwhile.
   std::optional<unsigned> Saved;
+  /// The first of each four is a multiple of 4.
+  std::vector<unsigned> Quads;
+  /// Those of all these that hold values, which the stack keeps meanwhile.
+  std::vector<unsigned> Spilled;
   /// The line that the hook stands before.
   uint32_t Line = 0;
 };
@@ -27,6 +32,7 @@ public:
     unsigned Pairs = 0;
     unsigned Singles = 0;
     unsigned Predicates = 0;
+    unsigned Quads = 0;
   };
 
   /// AtLaunch is the kernel's register count.
@@ -42,15 +48,19 @@ public:
 
 private:
   [[nodiscard]] sass::RegisterSet freeAt(const Hook &H, uint32_t Line) const;
-  [[nodiscard]] std::optional<Scratch> choose(Need Wanted,
-                                              const sass::RegisterSet &Free,
-                                              const Condition &Read,
-                                              unsigned End) const;
+  [[nodiscard]] sass::RegisterSet spillableAt(const Hook &H,
+                                              uint32_t Line) const;
+  [[nodiscard]] std::optional<Scratch>
+  choose(Need Wanted, const sass::RegisterSet &Free,
+         const sass::RegisterSet &Spillable, const sass::RegisterSet &Read,
+         uint32_t Line) const;
 
   const StoredFunction &F;
   uint32_t Architecture;
   /// In sections of their own.
   bool HasCallees;
+  /// The first line before which there is a stack.
+  uint32_t FirstWithStack;
   std::vector<sass::RegisterSet> Live;
   /// What may be used wherever it is not live.
   sass::RegisterSet Own;

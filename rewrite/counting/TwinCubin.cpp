@@ -1,12 +1,13 @@
 #include "rewrite/counting/TwinCubin.h"
 
 #include "abi/Abi.h"
-#include "isa/sass/analysis/Effects.h"
+#include "isa/sass/Syntax.h"
 #include "rewrite/cubin/Relocations.h"
 #include "support/Strings.h"
 
 #include "llvm/Support/MathExtras.h"
 
+#include <fmt/format.h>
 #include <set>
 
 namespace cf::rewrite {
@@ -16,8 +17,7 @@ using cubin::Attribute;
 using cubin::CubinEditor;
 using Address = MachineTwin::Address;
 
-/// The twin reads no more of its abi::LaunchArgs than this.
-constexpr uint32_t ParameterBytes = offsetof(abi::LaunchArgs, EarlierSlot);
+constexpr uint32_t ParameterBytes = sizeof(abi::LaunchArgs);
 constexpr std::string_view AddressTable = ".nv.constant4";
 constexpr int64_t AddressBank = 4;
 constexpr int64_t UserConstantBank = 3;
@@ -199,33 +199,6 @@ private:
   std::vector<std::pair<uint32_t, Address>> Shared;
 };
 
-/// Code can also reach the constants through their addresses.
-void findConstants(CubinEditor &File, const KernelCode &Code,
-                   MachineTwin &Twin) {
-  const cubin::ElfEditor::Section *Bank = File.Elf.find(".nv.constant3");
-  if (!Bank)
-    return;
-  const uint32_t Section = Bank - File.Elf.Sections.data();
-  const auto Read = offsetsRead(Code, UserConstantBank);
-  bool IsUsed = !Read || !Read->empty();
-  for (uint32_t Index = 1; Index < File.Elf.Sections.size(); ++Index)
-    for (const CubinEditor::Relocation &R : File.relocations(Index))
-      IsUsed |= File.Symbols[R.Symbol].st_shndx == Section;
-  // ptxas takes a generic address from the bank's, among the launch's
-  // constants.
-  for (const StoredFunction &F : Code.Sections)
-    for (const sass::Line &L : F.Code.Lines)
-      IsUsed |= L.Text.is("LD");
-  std::optional<uint64_t> First;
-  for (const uint32_t Symbol : File.symbolsIn(Section))
-    if (const uint64_t At = File.Symbols[Symbol].st_value;
-        IsUsed && !isLiteral(File.nameOf(Symbol)) && (!First || At < *First)) {
-      First = At;
-      Twin.FirstConstant = File.nameOf(Symbol);
-      Twin.ConstantBytes = Bank->Bytes.size() - At;
-    }
-}
-
 } // namespace
 
 uint32_t placeOfParameter(const CubinEditor &File,
@@ -255,12 +228,54 @@ void checkAddressTable(const CubinEditor &Whole, const KernelCode &Code) {
       throw Refusal("it may take the address of " + Whole.nameOf(R.Symbol));
 }
 
+void shareConstants(const CubinEditor &File, const KernelCode &Code,
+                    std::span<EditedFunction> Woven, sass::Assembler &Tool,
+                    MachineTwin &Twin) {
+  const auto Bank = std::ranges::find(File.Elf.Sections, ".nv.constant3",
+                                      &cubin::ElfEditor::Section::Name);
+  if (Bank == File.Elf.Sections.end())
+    return;
+  for (const uint32_t Symbol : File.symbolsIn(Bank - File.Elf.Sections.begin()))
+    if (Twin.Constant.empty() && !isLiteral(File.nameOf(Symbol))) {
+      Twin.Constant = File.nameOf(Symbol);
+      Twin.ConstantAt = File.Symbols[Symbol].st_value;
+    }
+  if (Twin.Constant.empty())
+    return;
+  if (const auto Read = offsetsRead(Code, UserConstantBank);
+      !Read || !Read->empty())
+    Twin.ConstantBytes = Bank->Bytes.size();
+
+  // Where the driver leaves the bank's address, among the launch's constants.
+  const int64_t OfDriver = Code.Architecture < 90    ? 0x50
+                           : Code.Architecture < 100 ? 0xd0
+                                                     : 0x120;
+  const int64_t Ours = placeOfParameter(File, Code.Sections.front().Of) +
+                       offsetof(abi::LaunchArgs, ProgramConstants);
+  for (EditedFunction &F : Woven)
+    for (sass::Line &L : F.Code.Lines)
+      for (sass::Operand &O : L.Text.Operands) {
+        if (!O.isConstant() || O.Named || O.Atoms[1].Value != 0 ||
+            !O.Atoms[2].isConstantRegister() ||
+            O.Atoms.back().Value / 8 * 8 != OfDriver)
+          continue;
+        if (const auto Bits = std::exchange(L.Raw, std::nullopt))
+          Tool.show(*Bits, L.Text, 0);
+        const sass::Atom &Offset = O.Atoms.back();
+        O = sass::parseOperand(O.Text.replace(
+            Offset.Start, Offset.Length,
+            fmt::format("{:#x}", Ours + (Offset.Value % 8))));
+      }
+}
+
 void makeTwinCubin(const std::string &Cubin, const KernelCode &Code,
-                   MachineTwin &Twin) {
+                   uint32_t SpillBytes, MachineTwin &Twin) {
+  constexpr uint32_t StackAlignment = 16;
   CubinEditor File(Cubin);
+  File.growStack(Code.Sections.front().Of,
+                 llvm::alignTo(SpillBytes, StackAlignment));
   addParameter(File, Code.Sections.front().Of);
   Variables Shared(File, Code);
-  findConstants(File, Code, Twin);
   Twin.Cubin = File.write();
   Twin.Addresses = Shared.addressesIn(Twin.Cubin);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "rewrite/counting/KernelCode.h"
+#include "rewrite/cubin/Assembly.h"
 #include "rewrite/plan/MachineTwin.h"
 
 namespace cf::rewrite {
@@ -17,9 +18,15 @@ uint32_t placeOfParameter(const cubin::CubinEditor &File,
 /// address of a function from it, which would be another in the twin's module.
 void checkAddressTable(const cubin::CubinEditor &Whole, const KernelCode &Code);
 
-/// Cubin is the excerpt with the woven code. Sets the twin's cubin, addresses
-/// and constants. Throws Refusal.
+/// Makes the addresses of `__constant__` variables those of the program's, and
+/// notes whether the code reads its own copies.
+void shareConstants(const cubin::CubinEditor &File, const KernelCode &Code,
+                    std::span<EditedFunction> Woven, sass::Assembler &Tool,
+                    MachineTwin &Twin);
+
+/// Cubin is the excerpt with the woven code. Sets the twin's cubin and
+/// addresses. Throws Refusal.
 void makeTwinCubin(const std::string &Cubin, const KernelCode &Code,
-                   MachineTwin &Twin);
+                   uint32_t SpillBytes, MachineTwin &Twin);
 
 } // namespace cf::rewrite

@@ -23,7 +23,8 @@ class Weaver {
 public:
   Weaver(const KernelCode &Code, uint32_t Section, const Homes &Where,
          unsigned AtLaunch, uint32_t Parameter)
-      : Result{Code.Sections[Section], {}}, Old(Result.Old.Code.Lines),
+      : Code(Code), Result{Code.Sections[Section], {}},
+        Old(Result.Old.Code.Lines),
         Where(Where), Finder(Code, Section, AtLaunch),
         Out(Where, Code.Architecture, Parameter), IsKernel(Section == 0),
         Before(Old.size()), EndsBlock(Old.size()) {
@@ -54,6 +55,8 @@ public:
         H, Out.toAdd(H.Is == Hook::Measure ? ToMeasure
                      : H.Is == Hook::Split ? ScratchFinder::Need{.Singles = 1}
                                            : ScratchFinder::Need{}));
+    SpillBytes = std::max<uint32_t>(SpillBytes,
+                                    S.Spilled.size() * sizeof(uint32_t));
     if (H.Is == Hook::Measure)
       measure(Out, H, I, S);
     else if (H.Is == Hook::Split)
@@ -63,8 +66,12 @@ public:
     std::ranges::move(Out.take(), std::back_inserter(Before[S.Line].Lines));
   }
 
-  EditedFunction weave() {
+  /// Below the stack pointer.
+  uint32_t SpillBytes = 0;
+
+  EditedFunction weave(bool UsesStack) {
     if (IsKernel) {
+      Out.publishEarlier();
       Out.begin();
       append(Out.take());
     }
@@ -81,6 +88,11 @@ public:
       std::vector<std::string> Labels = std::exchange(Kept.Labels, {});
       Kept.Number = Index + 1;
       Cycle += Kept.Field->Stall;
+      // A kernel with no stack never waits for its stack pointer.
+      if (UsesStack && IsKernel && Index == Code.StackSetUp) {
+        Kept.Field.reset();
+        Kept.Raw.reset();
+      }
       Result.Code.Lines.push_back(std::move(Kept));
       Result.Origins.emplace_back(Index);
       Result.Code.Lines[First].Labels = std::move(Labels);
@@ -186,6 +198,8 @@ private:
   void leave(const Hook &H) {
     if (!H.Issues && Where.Registers.empty())
       return;
+    if (Where.Alive)
+      Out.noteLeaving(H.Of);
     const std::vector<std::string> &All = H.Of.Predicates;
     const std::string Label = H.Issues ? fmt::format(".L_cf_leave{}", H.Last)
                                        : std::string(FlushLabel);
@@ -237,6 +251,7 @@ private:
     append(Out.take());
   }
 
+  const KernelCode &Code;
   EditedFunction Result;
   const std::vector<sass::Line> &Old;
   const Homes &Where;
@@ -254,14 +269,20 @@ private:
 
 } // namespace
 
-EditedFunction weaveHooks(const KernelCode &Code, uint32_t Section,
-                          const HookPlan &Plan, const Homes &Where,
-                          unsigned AtLaunch, uint32_t Parameter) {
-  Weaver Steps(Code, Section, Where, AtLaunch, Parameter);
+WovenCode weaveHooks(const KernelCode &Code, const HookPlan &Plan,
+                     const Homes &Where, unsigned AtLaunch,
+                     uint32_t Parameter) {
+  std::deque<Weaver> Sections;
+  for (uint32_t Section = 0; Section < Code.Sections.size(); ++Section)
+    Sections.emplace_back(Code, Section, Where, AtLaunch, Parameter);
   for (const Hook &H : Plan.Hooks)
-    if (H.Section == Section)
-      Steps.place(H);
-  return Steps.weave();
+    Sections[H.Section].place(H);
+  WovenCode Result;
+  for (const Weaver &Each : Sections)
+    Result.SpillBytes = std::max(Result.SpillBytes, Each.SpillBytes);
+  for (Weaver &Each : Sections)
+    Result.Sections.push_back(Each.weave(Result.SpillBytes != 0));
+  return Result;
 }
 
 } // namespace cf::rewrite

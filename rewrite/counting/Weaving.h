@@ -1,4 +1,4 @@
-// Puts the hooks between the lines of a section.
+// Puts the hooks between the lines of a kernel and its callees.
 
 #pragma once
 
@@ -7,10 +7,16 @@
 
 namespace cf::rewrite {
 
-/// The result has its Origins. AtLaunch is the kernel's register count, and
-/// Parameter as for HookWriter. Throws Refusal.
-EditedFunction weaveHooks(const KernelCode &Code, uint32_t Section,
-                          const HookPlan &Plan, const Homes &Where,
-                          unsigned AtLaunch, uint32_t Parameter);
+struct WovenCode {
+  /// With their Origins.
+  std::vector<EditedFunction> Sections;
+  /// What hooks use below the stack pointer.
+  uint32_t SpillBytes = 0;
+};
+
+/// AtLaunch is the kernel's register count, and Parameter as for HookWriter.
+/// Throws Refusal.
+WovenCode weaveHooks(const KernelCode &Code, const HookPlan &Plan,
+                     const Homes &Where, unsigned AtLaunch, uint32_t Parameter);
 
 } // namespace cf::rewrite

@@ -1,5 +1,6 @@
 #include "rewrite/plan/MachineTwin.h"
 
+#include "abi/Hardware.h"
 #include "support/Bytes.h"
 #include "support/Compression.h"
 
@@ -16,8 +17,8 @@ static void describe(auto &Archive, MaybeConst<MachineTwin::Address> auto &A) {
   Archive(A.Symbol, A.At, A.Addend, A.Is);
 }
 static void describe(auto &Archive, MaybeConst<MachineTwin> auto &T) {
-  Archive(T.Listing, T.Cubin, T.Addresses, T.FirstConstant, T.ConstantBytes,
-          T.Words, T.ShardWords, T.WordOf, T.UsuallyOne, T.Unusual, T.Issues,
+  Archive(T.Listing, T.Cubin, T.Addresses, T.Constant, T.ConstantAt, T.ConstantBytes,
+          T.Words, T.ShardWords, T.AddsOften, T.WordOf, T.UsuallyOne, T.Unusual, T.Issues,
           T.Splits, T.Tallies, T.HasMemory, T.Sites, T.WhyUnwatched);
 }
 
@@ -35,7 +36,6 @@ std::optional<WatchResult> MachineTwin::read(std::span<const uint64_t> Sums,
                                              profile::FlowSolver &Solver,
                                              uint64_t Threads,
                                              uint64_t Warps) const {
-  constexpr uint64_t WarpLanes = 32;
   std::vector<uint64_t> Values;
   Values.reserve(WordOf.size() + 1 + Issues.size());
   for (const uint32_t Word : WordOf)
@@ -80,7 +80,7 @@ std::optional<WatchResult> MachineTwin::read(std::span<const uint64_t> Sums,
   }
   for (size_t Block = 0; Block < W.Issues.size(); ++Block)
     if (const uint64_t Lanes = Result.BlockCounts[Block];
-        Lanes < W.Issues[Block] || Lanes > WarpLanes * W.Issues[Block])
+        Lanes < W.Issues[Block] || Lanes > abi::WarpSize * W.Issues[Block])
       return std::nullopt;
   return AllBits >> 63 == 0 ? std::optional(std::move(Result)) : std::nullopt;
 }

@@ -48,17 +48,21 @@ struct MachineTwin {
 
   /// Encoded. It has one kernel, which has a Refusal if there is no twin.
   std::string Listing;
-  /// The kernel has its own name, and takes the start of an abi::LaunchArgs.
+  /// The kernel has its own name, and takes an abi::LaunchArgs.
   std::string Cubin;
   std::vector<Address> Addresses;
-  /// The twin has a copy of the module's constants, which must be renewed
-  /// before each launch: so many bytes from this symbol on.
-  std::string FirstConstant;
+  /// A `__constant__` variable of the module, if it has any, and its offset.
+  std::string Constant;
+  uint64_t ConstantAt = 0;
+  /// The twin reads its own copy of their bank, of which so much must be renewed
+  /// before each launch.
   uint64_t ConstantBytes = 0;
 
   /// The words of a shard that hold counters, and how far shards lie apart.
   uint32_t Words = 0;
   uint32_t ShardWords = 0;
+  /// Warps add to their shard as they go, and not just at their end.
+  bool AddsOften = false;
   /// By counter. The listing's come first.
   std::vector<uint32_t> WordOf;
   /// A warp adds nothing if these counters are 1 and all others 0. The counter

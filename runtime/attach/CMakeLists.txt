@@ -1,13 +1,13 @@
 # The front that `counterflow run` preloads into any program. Exports takes the
 # program's calls of the driver. ImageCalls notes in Images the code that it
 # loads. MachineKernels leads from a kernel to its image, and Rewrites from
-# there to a twin, through the cache or the Helper. A LoadedTwin runs that, with
-# the Collector behind it.
+# there to a twin, through the cache or the Helper. A LoadedTwin runs that, with the
+# ServiceKernels around it.
 
 cf_add_library(cf_runtime_attach OBJECT
   USES cf_runtime_wrappers
-  SOURCES Collector.cpp Exports.cpp Helper.cpp ImageCalls.cpp Images.cpp LoadedTwin.cpp
-    MachineKernels.cpp Rewrites.cpp)
+  SOURCES Exports.cpp Helper.cpp ImageCalls.cpp Images.cpp LoadedTwin.cpp
+    MachineKernels.cpp Rewrites.cpp ServiceKernels.cpp)
 
 cf_add_sealed_archive(counterflow_attach_objects
   FOLDER "${CMAKE_CURRENT_BINARY_DIR}"

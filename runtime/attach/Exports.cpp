@@ -97,6 +97,12 @@ bool isToolOfCuda(const void *Address) {
   return File && isPartOfCuda(*File) && !File->name().starts_with("libcudart");
 }
 
+/// A file that was opened locally finds its own dependencies too.
+bool needsDriver(const void *Address) {
+  const std::optional<LoadedFile> File = LoadedFile::holding(Address);
+  return File && File->needs("libcuda.so.1");
+}
+
 CUresult lackDriver() { return CUDA_ERROR_NOT_INITIALIZED; }
 
 } // namespace
@@ -142,10 +148,21 @@ void *__cf_target_of_export(ExportSlot &Slot) {
 
 /// An allocator may call this before anything else is set up.
 void *__cf_wrapper_of_symbol(void *Library, const char *Name,
-                             const void *Caller) {
+                             const void *Caller, const char **Sought) {
   findRealDlsym();
-  return Name && Library != RTLD_NEXT && Name[0] == 'c' && Name[1] == 'u' &&
-                 wrapperNamed(Name) && !isToolOfCuda(Caller) && attach()
-             ? wrapperOfSymbol(Library, Name)
-             : nullptr;
+  const DriverWrapper *W =
+      Name && Library != RTLD_NEXT && Name[0] == 'c' && Name[1] == 'u'
+          ? wrapperNamed(Name)
+          : nullptr;
+  if (!W)
+    return nullptr;
+  // A program that asks whether the driver is there must not find our export.
+  if (const auto Own = LoadedFile::holding(probe(Library, Name));
+      Own && Own->holds(reinterpret_cast<void *>(lackDriver)) &&
+      !probe(RTLD_NEXT, Name) && !needsDriver(Caller)) {
+    *Sought = "(a call of the CUDA driver)";
+    return nullptr;
+  }
+  return !isToolOfCuda(Caller) && attach() ? wrapperOfSymbol(Library, Name)
+                                           : nullptr;
 }

@@ -50,12 +50,41 @@ CUresult getEntryPoint(void *Real, const char *Name, void **Function,
               [&] { Backend::get()->wrapEntryPoint(Name, Function); });
 }
 
+/// Takes the options of the call that loaded it.
+std::shared_ptr<Image> asCompiled(std::shared_ptr<Image> Code,
+                                  unsigned Count = 0,
+                                  const CUjit_option *Names = nullptr,
+                                  void **Values = nullptr) {
+  for (unsigned Index = 0; Index < Count; ++Index) {
+    const auto Value =
+        static_cast<unsigned>(reinterpret_cast<uintptr_t>(Values[Index]));
+    std::string Option;
+    if (Names[Index] == CU_JIT_OPTIMIZATION_LEVEL && Value < 3)
+      Option = "-O" + std::to_string(Value);
+    else if (Names[Index] == CU_JIT_MAX_REGISTERS && Value != 0)
+      Option = "-maxrregcount=" + std::to_string(Value);
+    else if (Names[Index] == CU_JIT_GENERATE_DEBUG_INFO && Value != 0)
+      Option = "-g";
+    else if (Names[Index] == CU_JIT_CACHE_MODE && Value != 0)
+      Option = Value == CU_JIT_CACHE_OPTION_CG ? "-dlcm=cg" : "-dlcm=ca";
+    if (!Option.empty())
+      Code->JitOptions.push_back(std::move(Option));
+  }
+  return Code;
+}
+
+std::shared_ptr<Image> asCompiled(std::shared_ptr<Image> Code,
+                                  const CUjit_option *Names, void **Values,
+                                  unsigned Count, auto... /*OfLibrary*/) {
+  return asCompiled(std::move(Code), Count, Names, Values);
+}
+
 template <typename Handle, typename... Options>
 CUresult load(void *Real, Handle *Loaded, const void *Code, Options... Rest) {
   Code = replaced(Code);
   return note(call(Real, Loaded, Code, Rest...), [&] {
-    images().add(*Loaded, std::make_shared<Image>(
-                              Code, std::is_same_v<Handle, CUlibrary>));
+    images().add(*Loaded, asCompiled(std::make_shared<Image>(
+                              Code, std::is_same_v<Handle, CUlibrary>), Rest...));
   });
 }
 
@@ -76,7 +105,7 @@ CUresult loadFile(void *Real, const char *FromMemory, Handle *Loaded,
              Edited, Rest...),
         [&] { images().add(*Loaded, std::make_shared<Image>(Edited, false)); });
   return note(call(Real, Loaded, Path, Rest...), [&] {
-    images().add(*Loaded, std::make_shared<Image>(std::move(Bytes)));
+    images().add(*Loaded, asCompiled(std::make_shared<Image>(std::move(Bytes)), Rest...));
   });
 }
 
@@ -85,7 +114,7 @@ CUresult loadModuleFile(void *Real, CUmodule *Module, const char *Path) {
 }
 
 CUresult loadLibraryFile(void *Real, CUlibrary *Library, const char *Path,
-                         void *JitNames, void *JitValues, unsigned JitCount,
+                         CUjit_option *JitNames, void **JitValues, unsigned JitCount,
                          void *Names, void *Values, unsigned Count) {
   return loadFile(Real, "cuLibraryLoadData", Library, Path, JitNames, JitValues,
                   JitCount, Names, Values, Count);

@@ -79,7 +79,7 @@ Image::Image(const void *Given, bool MayRefer) {
   ClosedLibrary = File ? closedLibraryOf(File) : closedLibraryOnStack();
   if (!ClosedLibrary.empty())
     return;
-  if (File && MayRefer)
+  if (File && MayRefer && File->holdsConstant(Given))
     InFile = Given;
   else
     Copy = measure(Given);

@@ -24,8 +24,8 @@ struct FatBinaryWrapper {
 /// A cubin, a fat binary or PTX. Any thread may call any member.
 class Image {
 public:
-  /// As the driver has taken it. Unless it lies in a loaded file and MayRefer,
-  /// it is copied.
+  /// As the driver has taken it. It is copied, unless MayRefer and it is a
+  /// constant of a loaded file.
   Image(const void *Given, bool MayRefer);
   explicit Image(std::string Bytes) : Copy(std::move(Bytes)) {}
 
@@ -35,6 +35,8 @@ public:
 
   /// The name of NVIDIA's library that it came from; empty for any other.
   std::string_view ClosedLibrary;
+  /// Those of ptxas for what the program asked of the driver's compiler.
+  std::vector<std::string> JitOptions;
   std::atomic<bool> IsUnloaded{false};
 
 private:

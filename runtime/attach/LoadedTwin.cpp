@@ -31,33 +31,49 @@ LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made)
     checkFormat(A.At + Bytes <= Cubin.size(), "its twin is damaged");
     std::memcpy(&Cubin[A.At], &Value, Bytes);
   }
-  if (hasConstants())
-    ProgramConstants = addressOf(Kernel.Module, Twin.FirstConstant);
+  if (!Twin.Constant.empty())
+    ProgramConstants = addressOf(Kernel.Module, Twin.Constant) - Twin.ConstantAt;
   if (const CUresult Status = driver().cuModuleLoadDataEx(&Module, Cubin.data(),
                                                           0, nullptr, nullptr);
       Status != CUDA_SUCCESS)
     throw Error("the driver refused its rewritten code: " + describe(Status));
   if (hasConstants())
-    OwnConstants = addressOf(Module, Twin.FirstConstant);
+    OwnConstants = addressOf(Module, Twin.Constant) - Twin.ConstantAt;
   Code = DeviceFunction::load(Module, Kernel.Known.Name);
   Counters = Twin.Words;
+  CanRelay = true;
 }
 
-CUresult LoadedTwin::renewConstants(CUstream Stream) const {
-  return driver().cuMemcpyDtoDAsync(OwnConstants, ProgramConstants,
-                                    Twin.ConstantBytes, Stream);
+CUresult LoadedTwin::renewConstants(CUfunction Renewer, CUstream Stream) const {
+  abi::LaunchArgs Args{};
+  Args.Slot = OwnConstants;
+  Args.ProgramConstants = ProgramConstants;
+  Args.Counters = divideUp<uint64_t>(Twin.ConstantBytes, sizeof(uint32_t));
+  return launchWith(Renewer, Args,
+                    divideUp(Args.Counters, abi::CollectorThreads),
+                    abi::CollectorThreads, Stream);
 }
 
-abi::LaunchArgs LoadedTwin::layOut(const Launch &L, Place /*Where*/) const {
+abi::LaunchArgs LoadedTwin::layOut(const Launch &L, Place Where) const {
   constexpr uint64_t WarpsForShard = 16;
   constexpr uint32_t MostWordsInSlot = 8 * 32768;
   abi::LaunchArgs Args{};
   Args.Counters = Counters;
+  Args.ProgramConstants = ProgramConstants;
   Args.ShardWords = Twin.ShardWords;
   Args.Shards = Args.SummedShards = std::bit_floor(std::clamp<uint64_t>(
       std::min<uint64_t>({MostWordsInSlot / Twin.ShardWords, volume(L.Grid),
                           warpsOf(L) / WarpsForShard}),
       1, abi::MostSmShards));
+  // A warp that adds only at its end can share its shard with more others.
+  constexpr uint64_t WarpsForRelayedShard = 128;
+  if (const uint32_t Relayed = std::bit_floor(std::clamp<uint64_t>(
+          Twin.AddsOften ? Args.Shards : warpsOf(L) / WarpsForRelayedShard, 1,
+          MostRelayedShards));
+      Where == Place::Relay && fitsRelay(Relayed)) {
+    Args.PublishedBy = abi::Publisher::Relay;
+    Args.Shards = Args.SummedShards = Relayed;
+  }
   Args.ShardMask = Args.Shards - 1;
   return Args;
 }

@@ -1,9 +1,9 @@
 #include "runtime/attach/MachineKernels.h"
 
 #include "profile/format/ListingCodec.h"
-#include "runtime/attach/Collector.h"
 #include "runtime/attach/LoadedTwin.h"
 #include "runtime/attach/Rewrites.h"
+#include "runtime/attach/ServiceKernels.h"
 #include "runtime/gpu/launch/CountedLaunch.h"
 #include "runtime/gpu/twins/TwinChoice.h"
 #include "runtime/link/EmbeddedKernels.h"
@@ -13,10 +13,29 @@
 namespace cf::runtime::gpu {
 namespace {
 
+/// Such as `ampere_sgemm_128x64_nn`: a chip, an operation, a tile and a layout.
+bool isNamedForChip(std::string_view Symbol) {
+  const std::vector<std::string_view> Words = split(Symbol, '_');
+  const auto Has = [&](auto IsWanted) {
+    return std::ranges::any_of(Words, IsWanted);
+  };
+  return isAmong(Words[0], "ampere turing volta") &&
+         Has([](std::string_view Word) {
+           return Word.ends_with("gemm") || Word.ends_with("cudnn");
+         }) &&
+         Has([](std::string_view Word) {
+           return Word.find('x') != Word.npos &&
+                  Word.find_first_not_of("0123456789x") == Word.npos;
+         }) &&
+         Has([](std::string_view Word) {
+           return isAmong(Word, "nn nt nc tn tt tc cn ct cc lower upper v0 v1");
+         });
+}
+
 /// Where a closed library is linked statically, only its kernels' names tell.
 bool hasClosedName(std::string_view Symbol) {
-  return isAmong(Symbol, "_ZN6cublas* _ZN8cublasLt* _ZN5cudnn* _ZN8cusparse* "
-                         "_ZN8cusolver* nvjet_* ampere_* turing_* volta_* "
+  return isNamedForChip(Symbol) || isAmong(Symbol, "_ZN6cublas* _ZN8cublasLt* _ZN5cudnn* _ZN8cusparse* "
+                         "_ZN8cusolver* nvjet_* "
                          "_Z11regular_fftI* _Z10vector_fftI* "
                          "_Z13gen_sequencedI* _Z20generate_seed_pseudoI*") ||
          std::ranges::any_of(std::array{"cublasGemv", "cublasDotParams",
@@ -38,8 +57,8 @@ public:
   DeviceFunction loadCollector(const LoadedKernel &K) override {
     if (!K.Known.isMachineCode())
       return Embedded->loadCollector(K);
-    std::call_once(HasCollector, [this] { Publisher = compileCollector(); });
-    return Publisher;
+    std::call_once(HasServices, [this] { Services = compileServiceKernels(); });
+    return Services.Collector;
   }
   DeviceFunction loadTwin(const LoadedKernel &K, const char *Prefix) override {
     return Embedded->loadTwin(K, Prefix);
@@ -72,7 +91,8 @@ public:
     Modules.clear();
   }
 
-  /// For a selected kernel in machine code.
+  // For a selected kernel in machine code.
+  [[nodiscard]] CUfunction renewer() const { return Services.Renewer; }
   rewrite::MachineTwin twinFor(const KnownKernel &Kernel) {
     const std::scoped_lock Lock(Mutex);
     return Made.at(&Kernel);
@@ -86,8 +106,8 @@ private:
 
   Session &Owner;
   const std::unique_ptr<KernelSource> Embedded;
-  std::once_flag HasCollector;
-  DeviceFunction Publisher;
+  std::once_flag HasServices;
+  ServiceKernels Services;
   std::mutex Mutex;
   /// Those with a kernel in machine code.
   std::map<CUmodule, std::shared_ptr<Image>> Modules;
@@ -142,9 +162,12 @@ public:
   /// Throws Error with the reason. Null while other kernels do not end.
   std::shared_ptr<const LoadedTwin> load(LoadedKernel &Kernel);
 
-  Context &Ctx;
+  [[nodiscard]] MachineKernels &source() const {
+    return static_cast<MachineKernels &>(*Ctx.Source);
+  }
 
 private:
+  Context &Ctx;
   const std::unique_ptr<Instrumenter> OfPtx;
   std::mutex Mutex;
   std::map<CUmodule, std::weak_ptr<const LoadedTwin>> Loaded;
@@ -196,7 +219,7 @@ MachineInstrumenter::load(LoadedKernel &Kernel) {
     driver().cuModuleUnload.ignoringFailure(Module);
 
   const auto Twin = std::make_shared<const LoadedTwin>(
-      Kernel, static_cast<MachineKernels &>(*Ctx.Source).twinFor(Kernel.Known));
+      Kernel, source().twinFor(Kernel.Known));
   Kernel.addTwin(Twin->Code);
   Kernel.copyAttributes();
   const std::scoped_lock Lock(Mutex);
@@ -227,7 +250,7 @@ bool MachineTwins::start(CountedLaunch &Counted) {
     Counted.Obstacle =
         "a graph cannot renew its twin's copy of __constant__ data";
   else if (Twin->hasConstants() &&
-           Twin->renewConstants(Counted.stream()) != CUDA_SUCCESS)
+           Twin->renewConstants(Loader.source().renewer(), Counted.stream()) != CUDA_SUCCESS)
     Counted.Obstacle = "its __constant__ data cannot be copied";
   if (!Counted.Obstacle.empty())
     return false;

@@ -115,6 +115,8 @@ MachineTwin findTwin(const Image &Code, CUfunction Function,
                                    : Config.Warps ? "warps"
                                                   : "counts")};
   std::vector<std::string> OfOwn = OfLinked;
+  if (!Code.JitOptions.empty())
+    OfOwn.push_back("--ptxas=" + join(Code.JitOptions, ","));
   OfOwn.push_back("--registers=" + std::to_string(attributeOf(
                                        Function, CU_FUNC_ATTRIBUTE_NUM_REGS)));
   const std::string OwnPlace = placeInCache(Code, OfOwn);
@@ -122,14 +124,16 @@ MachineTwin findTwin(const Image &Code, CUfunction Function,
   if (std::optional<MachineTwin> Kept = readCache(OwnPlace))
     return std::move(*Kept);
 
-  std::optional<MachineTwin> Linked = readCache(LinkedPlace);
+  const bool MayLink = Code.JitOptions.empty();
+  std::optional<MachineTwin> Linked =
+      MayLink ? readCache(LinkedPlace) : std::nullopt;
   if (!Linked) {
     const Progress Timed;
     const std::string_view Bytes = Code.bytes();
     if (std::optional<MachineTwin> Made = ask(OfOwn, OwnPlace, Bytes))
       return std::move(*Made);
     if (std::string Cubin;
-        !cubin::isElf(Bytes) &&
+        MayLink && !cubin::isElf(Bytes) &&
         compileImage(Cubin, std::string(Bytes),
                      Bytes.find('\0') == Bytes.npos) == CUDA_SUCCESS)
       Linked = ask(OfLinked, LinkedPlace, Cubin);
@@ -139,9 +143,8 @@ MachineTwin findTwin(const Image &Code, CUfunction Function,
   Session::get().logOnce(
       LogLevel::Warn,
       "some kernels come only as PTX, and are counted in what the driver's "
-      "linker "
-      "makes of that, which differs a little from what the program runs; build "
-      "them for this GPU with -arch");
+      "linker makes of that, which differs a little from what the program "
+      "runs; build them for this GPU with -arch");
   return std::move(*Linked);
 }
 

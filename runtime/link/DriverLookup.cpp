@@ -19,6 +19,7 @@ __cf_dlsym:
   mov %rdi, (%rsp)
   mov %rsi, 8(%rsp)
   mov 24(%rsp), %rdx
+  lea 8(%rsp), %rcx
   call __cf_wrapper_of_symbol
   mov (%rsp), %rdi
   mov 8(%rsp), %rsi

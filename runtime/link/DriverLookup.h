@@ -9,9 +9,10 @@
 extern "C" {
 /// Takes the place of dlsym.
 [[gnu::visibility("hidden")]] void __cf_dlsym();
-/// Each front defines it. Null leaves the lookup to the C library.
+/// Each front defines it. Null leaves the lookup to the C library, which
+/// gets the name in Sought.
 [[gnu::used]] void *__cf_wrapper_of_symbol(void *Library, const char *Name,
-                                           const void *Caller);
+                                           const void *Caller, const char **Sought);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 

@@ -52,11 +52,21 @@ std::optional<LoadedFile> LoadedFile::holding(const void *Address) {
   return Found;
 }
 
-bool LoadedFile::holds(const void *Address) const {
+const Elf64_Phdr *LoadedFile::segmentOf(const void *Address) const {
   const uintptr_t Offset = reinterpret_cast<uintptr_t>(Address) - Base;
-  return std::ranges::any_of(Segments, [Offset](const Elf64_Phdr &S) {
-    return S.p_type == PT_LOAD && Offset - S.p_vaddr < S.p_memsz;
-  });
+  for (const Elf64_Phdr &S : Segments)
+    if (S.p_type == PT_LOAD && Offset - S.p_vaddr < S.p_memsz)
+      return &S;
+  return nullptr;
+}
+
+bool LoadedFile::holds(const void *Address) const {
+  return segmentOf(Address) != nullptr;
+}
+
+bool LoadedFile::holdsConstant(const void *Address) const {
+  const Elf64_Phdr *S = segmentOf(Address);
+  return S && (S->p_flags & PF_W) == 0;
 }
 
 std::span<const Elf64_Dyn> LoadedFile::dynamicEntries() const {

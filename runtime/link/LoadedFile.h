@@ -38,6 +38,8 @@ public:
   }
   [[nodiscard]] uintptr_t base() const { return Base; }
   [[nodiscard]] bool holds(const void *Address) const;
+  /// Whether it holds the address where nothing can be written.
+  [[nodiscard]] bool holdsConstant(const void *Address) const;
   /// Whether it names the library of this name() as one that it needs.
   [[nodiscard]] bool needs(std::string_view Library) const;
   /// Searches all that the file cannot write.
@@ -53,6 +55,7 @@ public:
   [[nodiscard]] bool redirect(const Import &I, void *Function) const;
 
 private:
+  [[nodiscard]] const Elf64_Phdr *segmentOf(const void *Address) const;
   [[nodiscard]] std::span<const Elf64_Dyn> dynamicEntries() const;
   [[nodiscard]] uint64_t entry(int64_t Tag) const;
   template <typename T> const T *table(int64_t Tag) const;

@@ -103,7 +103,9 @@ def test_a_twin_is_its_kernel_with_hooks_between(t, loader, program, collect):
     assert new.offsets("winding", "EXIT_INSTR_OFFSETS") == exits
     highest = max(int(number) for text in code for number in re.findall(r"\bR(\d+)", text))
     assert highest + 3 <= new.registers("winding") <= 32
-    added = [text for text in code if without_places(text) not in own]
+    # Up to its barrier, a twin publishes the launch before it, while no register holds anything.
+    start = next(n for n, text in enumerate(code) if text.startswith("BAR"))
+    added = [text for text in code[start:] if without_places(text) not in own]
     written = {m[1] for text in added if (m := re.match(r"\S+ (UR\d+),", text))}
     assert written and not written & set(re.findall(r"UR\d+", " ".join(own)))
     accesses = {m[0] for text in added if (m := re.search(r"\b(ST|LD[GSL]|ATOM|RED)\S*", text))}
@@ -127,6 +129,23 @@ def test_what_is_not_rewritten_runs_untouched_and_is_named(t, loader):
     ]
     counted = {row["kernel"]: row["counted_launches"] for row in t.view(run, "kernel")}
     assert counted == {"straight": "2", "winding": "0", "nvjet_tst_64x8": "0"}
+
+
+@pytest.mark.programs(CUBINS[90])
+def test_a_chips_name_alone_does_not_close_a_kernel(t, loader):
+    names = {"ampere_gemm_128x64": "2", "ampere_sgemm_128x64_nn": "0"}
+    run = attached(t, loader, "imports", CUBINS[90], *names)
+    assert {row["kernel"]: row["counted_launches"] for row in t.view(run, "kernel")} == names
+
+
+def test_the_driver_is_not_found_before_it_is_loaded(t):
+    script = "import ctypes; print(hasattr(ctypes.CDLL(None), 'cuInit'))"
+    assert attached(t, sys.executable, "-c", script, status=2).stdout == "False\n"
+
+
+def test_signals_reach_the_program(t):
+    script = "trap 'echo stopped; exit 3' TERM; kill $PPID; for i in 1 2 3 4 5; do sleep 0.2; done"
+    assert attached(t, "sh", "-c", script, status=2).stdout == "stopped\n"
 
 
 @pytest.mark.programs(CUBINS[90])
@@ -157,6 +176,9 @@ def test_processes_and_ranks_stay_together(t, loader):
     assert [row["launches"] for row in t.view(run, "run")] == ["2"] * 3
     assert len(t.view(run.folder / "counterflow.old/1", "run")) == 1
     assert len([name for name in run.files if name.endswith(".prof")]) == 2
+
+    attached(t, "sh", "-c", f"{one} & {one} & {one}; wait", cwd=run.folder, CF_APPEND="1")
+    assert len(t.view(run, "run")) == 6
 
     ranks = f"export TORCHELASTIC_RUN_ID=a; RANK=0 {one}; RANK=1 {one}"
     assert [row["rank"] for row in t.view(attached(t, "sh", "-c", ranks), "run")] == ["0", "1"]

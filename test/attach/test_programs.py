@@ -33,12 +33,30 @@ def test_every_launch_is_counted(t, scenario, count, loading):
     assert launches(t, run) == {"addUp": (count, count)}, run.stderr
 
 
+def test_constants_have_the_programs_addresses(t):
+    run = attached(t, SHARING, "constants")
+    assert launches(t, run) == {"keepAddress": (1, 1), "readThrough": (2, 2)}
+
+
+def test_launches_in_a_row_keep_their_own_counts(t):
+    rows = t.view(attached(t, SHARING, "rows"), "launch")
+    threads = [8, 30 * 96, 5000 * 256, 700 * 64]
+    assert [int(row["flops"]) for row in rows] == [n // 8 * sum(range(8)) for n in threads] * 20
+
+
+def test_a_kernel_with_no_register_to_spare_is_watched(t):
+    run = attached(t, SHARING, "crowd", options=["--collect", "memory"])
+    loads = [r for r in t.view(run, "memory") if (r["space"], r["access"]) == ("global", "ld")]
+    # Lanes are 160 bytes apart.
+    assert loads and all(int(r["transactions"]) == 32 * int(r["requests"]) for r in loads)
+
+
 def test_a_child_is_counted_too(t):
     assert launches(t, attached(t, SHARING, "forks")) == {"addUp": (2, 2)}
 
 
 def test_a_launch_outlives_a_later_fault(t):
-    assert launches(t, attached(t, SHARING, "faults")) == {"addUp": (1, 1), "stray": (1, 0)}
+    assert launches(t, attached(t, SHARING, "faults")) == {"addUp": (3, 3), "stray": (1, 0)}
 
 
 @pytest.mark.needs("mpirun")

@@ -5,7 +5,7 @@
 # gives the bytes and FLOPs of an instruction.
 
 cf_add_library(cf_sass_analysis
-  USES cf_sass_text cf_ptx
+  USES cf_abi cf_sass_text cf_ptx
   SOURCES
     Effects.cpp
     FlowGraph.cpp

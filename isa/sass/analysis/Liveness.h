@@ -11,6 +11,7 @@ namespace cf::sass {
 /// function is taken to read every register that the function writes.
 std::vector<RegisterSet> liveRegisters(const Function &F);
 
+inline constexpr unsigned StackPointer = 1;
 /// The hardware takes the last two of a thread's registers for itself.
 inline constexpr unsigned ReservedRegisters = 2;
 

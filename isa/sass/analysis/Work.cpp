@@ -1,5 +1,6 @@
 #include "isa/sass/analysis/Work.h"
 
+#include "abi/Hardware.h"
 #include "isa/sass/Word.h"
 #include "isa/sass/analysis/Timing.h"
 #include "isa/sass/analysis/Widths.h"
@@ -18,7 +19,6 @@ using ptx::MemorySpace;
 using ptx::OpcodeFacts;
 using ptx::Precision;
 
-constexpr uint32_t WarpLanes = 32;
 constexpr Amount Untold{1, Measure::Unknown};
 /// Banks below this hold parameters and the compiler's own constants.
 constexpr int64_t UserConstantBank = 3;
@@ -75,7 +75,7 @@ constexpr AccessKind Accesses[] = {
 
 uint32_t bytesOf(const Instruction &I) {
   if (const unsigned Rows = rowLanesOf(I))
-    return Rows * ptx::MatrixRowBytes / WarpLanes;
+    return Rows * ptx::MatrixRowBytes / abi::WarpSize;
   return I.has("U8 S8")                               ? 1
          : I.has("U16 S16")                           ? 2
          : I.has("64 F64 S64 U64 F32x2 F16x4 BF16x4") ? 8
@@ -125,7 +125,7 @@ void addProduct(const Instruction &I, OpcodeFacts &Facts) {
     Facts.TensorMemoryBytes = Untold;
   if (!I.mnemonic().ends_with("MMA"))
     return;
-  const uint32_t Threads = (I.mnemonic().ends_with("GMMA") ? 4 : 1) * WarpLanes;
+  const uint32_t Threads = (I.mnemonic().ends_with("GMMA") ? 4 : 1) * abi::WarpSize;
   const auto Shape = I.is("UTC*") ? std::nullopt : matrixShapeOf(I);
   Facts.Flops =
       Shape ? Amount{2 * Shape->M * Shape->N * Shape->K / Threads} : Untold;

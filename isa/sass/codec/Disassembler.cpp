@@ -120,7 +120,8 @@ void Disassembler::decodePiece(
       return;
     if (!HasLearnt)
       throw Error(fmt::format("nvdisasm cannot read code for sm_{}: {}",
-                              Architecture, trim(splitLines(Text).front())));
+                              Architecture, Text.empty() ? fmt::format("its status is {}", Status)
+                                           : std::string(trim(splitLines(Text).front()))));
   }
 }
 

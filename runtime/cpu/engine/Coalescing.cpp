@@ -2,6 +2,8 @@
 
 #include "runtime/cpu/engine/Coalescing.h"
 
+#include "abi/Hardware.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,9 +14,9 @@ namespace {
 using ptx::Access;
 using ptx::MemorySpace;
 
-constexpr uint32_t SectorBytes = 32;
-constexpr uint32_t BankBytes = 4;
-constexpr uint32_t WavefrontBytes = 128;
+using abi::BankBytes;
+using abi::RowBytes;
+using abi::SectorBytes;
 
 class DistinctKeys {
 public:
@@ -55,7 +57,7 @@ bool agreesInPairs(uint32_t Lanes, const uint64_t *Addresses,
 RequestCost costInBanks(const ptx::AccessSite &Site, uint32_t Lanes,
                         const uint64_t *Addresses) {
   const uint32_t Unit = std::clamp(Site.Width, BankBytes, 16U);
-  const uint32_t Banks = WavefrontBytes / Unit;
+  const uint32_t Banks = RowBytes / Unit;
   uint32_t GroupLanes = Banks;
   if (Unit > BankBytes && Site.What == Access::Load && Site.RowLanes == 0 &&
       (agreesInPairs(Lanes, Addresses, 1) ||

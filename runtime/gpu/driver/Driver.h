@@ -79,7 +79,6 @@
   X(cuLinkComplete)                                                            \
   X(cuLinkCreate)                                                              \
   X(cuLinkDestroy)                                                             \
-  X(cuMemcpyDtoDAsync)                                                         \
   X(cuModuleEnumerateFunctions)                                                \
   X(cuModuleGetFunctionCount)                                                  \
   X(cuModuleLoadDataEx)                                                        \

@@ -80,6 +80,15 @@ public:
 protected:
   ~InstrumentedKernel() = default;
 
+  static constexpr uint32_t MostRelayedShards = 32;
+  /// Whether the next twin could copy so many shards quickly.
+  [[nodiscard]] bool fitsRelay(uint32_t Shards) const {
+    constexpr uint32_t MostRelayedWords = 512;
+    const uint32_t Relayed = abi::relayedWords(Counters);
+    return Relayed <= abi::SpreadShardWords &&
+           Relayed * Shards <= MostRelayedWords;
+  }
+
   /// A launch's shards are spread out, and slots share no line of the cache.
   [[nodiscard]] uint32_t shardWords(bool IsSpread) const {
     return std::max(16 * divideUp(std::max(Counters, 1U), 16U),

@@ -17,8 +17,6 @@ static constexpr uint32_t MostSelfPublishedShards = 8;
 /// In a relay, each warp of an uneven kernel notes its end. Beyond so many,
 /// that costs more than the collector does.
 static constexpr uint64_t RelayWarps = 65536;
-static constexpr uint32_t MostRelayedWords = 512;
-static constexpr uint32_t MostRelayedShards = 32;
 
 static constexpr uint64_t WarpsForShard = 128;
 /// A kernel with many counters gets fewer shards, to keep its slots this small.
@@ -48,7 +46,6 @@ abi::LaunchArgs CompiledTwin::layOut(const Launch &L, Place Where) const {
 
   abi::LaunchArgs Args{};
   const uint32_t Samples = IsTraceTwin ? abi::SampleShards : 0;
-  const uint32_t Relayed = abi::relayedWords(Counters);
   const uint32_t RelayShards = std::min(SmShards, MostRelayedShards);
   if (NeedsCollector) {
     // A thread that exits tells nobody.
@@ -58,8 +55,7 @@ abi::LaunchArgs CompiledTwin::layOut(const Launch &L, Place Where) const {
     SmShards = std::min(SmShards, MostSelfPublishedShards);
     Args.PublishedBy = LastThread;
   } else if (Where == Place::Relay && Warps <= RelayWarps &&
-             Relayed <= abi::SpreadShardWords &&
-             Relayed * RelayShards <= MostRelayedWords) {
+             fitsRelay(RelayShards)) {
     SmShards = RelayShards;
     Args.PublishedBy = Relay;
   } else if (Warps <= SelfPublishWarps &&

@@ -31,6 +31,10 @@ extern "C" __global__ void winding(Arrays A) {
 
 extern "C" __global__ void nvjet_tst_64x8(Arrays A) { *A.Y = 1; }
 
+extern "C" __global__ void ampere_gemm_128x64(Arrays A) { *A.Y = 2; }
+
+extern "C" __global__ void ampere_sgemm_128x64_nn(Arrays A) { *A.Y = 3; }
+
 extern "C" __global__ void joined(Arrays A) {
   __shared__ float Tile[1024];
   for (unsigned I = threadIdx.x; I < 1024; I += blockDim.x)

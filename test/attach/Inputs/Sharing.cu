@@ -39,6 +39,34 @@ extern "C" __global__ void speak(int Value) {
   free(Kept);
 }
 
+__device__ const unsigned *Kept;
+
+extern "C" __global__ void keepAddress() { Kept = Factors + 1; }
+
+extern "C" __global__ void readThrough(unsigned *Out) {
+  *Out = *Kept + __ldg(Factors + 1);
+}
+
+/// Lane k adds k % 8 times, so lanes leave one by one.
+extern "C" __global__ void uneven(float *Out) {
+#pragma unroll 1
+  for (unsigned Left = threadIdx.x % 8; Left != 0; --Left)
+    Out[threadIdx.x] += 1;
+}
+
+/// It fills its 32 registers, and two of its CTAs fill an SM.
+extern "C" __global__ __launch_bounds__(1024, 2) void crowded(unsigned *Data) {
+  constexpr unsigned Count = 40;
+  unsigned Values[Count];
+  volatile unsigned *Own = Data + (blockIdx.x * 1024 + threadIdx.x) * Count;
+#pragma unroll
+  for (unsigned I = 0; I < Count; ++I)
+    Values[I] = Own[I] + I;
+#pragma unroll
+  for (unsigned I = 0; I < Count; ++I)
+    Own[I] = Values[Count - 1 - I];
+}
+
 extern "C" __global__ void stray(unsigned *Nowhere) { *Nowhere = 1; }
 
 static unsigned total() {
@@ -61,6 +89,42 @@ static void variables() {
   }
   speak<<<1, 40>>>(6);
   CHECK(cudaDeviceSynchronize());
+}
+
+static void constants() {
+  auto *Out = deviceArray<unsigned>(4);
+  keepAddress<<<1, 1>>>();
+  const unsigned *Seen = nullptr;
+  void *Own = nullptr;
+  CHECK(cudaMemcpyFromSymbol(&Seen, Kept, sizeof Seen));
+  CHECK(cudaGetSymbolAddress(&Own, Factors));
+  REQUIRE(Seen == static_cast<unsigned *>(Own) + 1);
+  for (const unsigned Value : {7U, 9U}) {
+    CHECK(cudaMemcpyToSymbol(Factors, &Value, sizeof Value, sizeof Value));
+    readThrough<<<1, 1>>>(Out);
+    REQUIRE(fromDevice(Out) == 2 * Value);
+  }
+}
+
+static void rows() {
+  auto *Out = deviceArray<float>(1024);
+  for (int Round = 0; Round < 20; ++Round)
+    for (const auto &[Grid, Block] :
+         {std::pair(dim3(1), dim3(8)), std::pair(dim3(3, 5, 2), dim3(8, 3, 4)),
+          std::pair(dim3(5000), dim3(256)), std::pair(dim3(1, 700), dim3(64))})
+      uneven<<<Grid, Block>>>(Out);
+  CHECK(cudaDeviceSynchronize());
+}
+
+static void crowd() {
+  int Sms = 0;
+  CHECK(cudaDeviceGetAttribute(&Sms, cudaDevAttrMultiProcessorCount, 0));
+  std::vector<unsigned> Values(Sms * 2 * 1024 * 40);
+  auto *Data = deviceArray<unsigned>(Values.size());
+  crowded<<<2 * Sms, 1024>>>(Data);
+  CHECK(cudaMemcpy(Values.data(), Data, Values.size() * 4, cudaMemcpyDefault));
+  for (size_t I = 0; I < Values.size(); ++I)
+    REQUIRE(Values[I] == 39 - I % 40);
 }
 
 static void graph() {
@@ -109,7 +173,8 @@ static void forks() {
 }
 
 static void faults() {
-  addUp<<<1, 4>>>(1);
+  for (int Launch = 0; Launch < 3; ++Launch)
+    addUp<<<1, 4>>>(1);
   stray<<<1, 1>>>(nullptr);
   REQUIRE(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
 }
@@ -118,7 +183,8 @@ int main(int, char **Arguments) {
   for (const auto &[Name, Run] :
        {std::pair("variables", &variables), std::pair("graph", &graph),
         std::pair("threads", &threads), std::pair("resets", &resets),
-        std::pair("forks", &forks), std::pair("faults", &faults)})
+        std::pair("constants", &constants), std::pair("rows", &rows),
+        std::pair("crowd", &crowd), std::pair("forks", &forks), std::pair("faults", &faults)})
     if (std::string(Name) == Arguments[1])
       Run();
 }
