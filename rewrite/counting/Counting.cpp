@@ -269,9 +269,13 @@ static unsigned maskOf(const Scratch &S) {
   return Mask;
 }
 
+static int64_t placeOfSpill(const Scratch &S, size_t Index) {
+  return -static_cast<int64_t>((S.FirstWord + Index + 1) * sizeof(uint32_t));
+}
+
 void HookWriter::borrow(const Scratch &S) {
-  for (int Offset = 0; const unsigned Register : S.Spilled)
-    (*this)("STL [R1+{:#x}], R{}", Offset -= sizeof(uint32_t), Register);
+  for (size_t Index = 0; Index < S.Spilled.size(); ++Index)
+    (*this)("STL [R1+{:#x}], R{}", placeOfSpill(S, Index), S.Spilled[Index]);
   if (S.Saved)
     (*this)("P2R R{}, PR, RZ, {:#x}", *S.Saved, maskOf(S));
 }
@@ -279,8 +283,8 @@ void HookWriter::borrow(const Scratch &S) {
 void HookWriter::giveBack(const Scratch &S) {
   if (S.Saved)
     (*this)("R2P PR, R{}, {:#x}", *S.Saved, maskOf(S));
-  for (int Offset = 0; const unsigned Register : S.Spilled)
-    (*this)("LDL R{}, [R1+{:#x}]", Register, Offset -= sizeof(uint32_t));
+  for (size_t Index = 0; Index < S.Spilled.size(); ++Index)
+    (*this)("LDL R{}, [R1+{:#x}]", S.Spilled[Index], placeOfSpill(S, Index));
 }
 
 void HookWriter::open(const Scratch &S) {

@@ -24,6 +24,12 @@ struct Scratch {
   std::vector<unsigned> Spilled;
   /// The line that the hook stands before.
   uint32_t Line = 0;
+  /// The words below the stack pointer that an enclosing hook has taken.
+  uint32_t FirstWord = 0;
+
+  [[nodiscard]] uint32_t stackBytes() const {
+    return (FirstWord + Spilled.size() + 3) / 4 * 16;
+  }
 };
 
 class ScratchFinder {

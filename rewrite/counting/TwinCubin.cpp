@@ -270,10 +270,9 @@ void shareConstants(const CubinEditor &File, const KernelCode &Code,
 
 void makeTwinCubin(const std::string &Cubin, const KernelCode &Code,
                    uint32_t SpillBytes, MachineTwin &Twin) {
-  constexpr uint32_t StackAlignment = 16;
   CubinEditor File(Cubin);
   File.growStack(Code.Sections.front().Of,
-                 llvm::alignTo(SpillBytes, StackAlignment));
+                 SpillBytes);
   addParameter(File, Code.Sections.front().Of);
   Variables Shared(File, Code);
   Twin.Cubin = File.write();

@@ -55,8 +55,7 @@ public:
         H, Out.toAdd(H.Is == Hook::Measure ? ToMeasure
                      : H.Is == Hook::Split ? ScratchFinder::Need{.Singles = 1}
                                            : ScratchFinder::Need{}));
-    SpillBytes = std::max<uint32_t>(SpillBytes,
-                                    S.Spilled.size() * sizeof(uint32_t));
+    SpillBytes = std::max(SpillBytes, S.stackBytes());
     if (H.Is == Hook::Measure)
       measure(Out, H, I, S);
     else if (H.Is == Hook::Split)

@@ -6,8 +6,8 @@
 
 cf_add_library(cf_runtime_attach OBJECT
   USES cf_runtime_wrappers
-  SOURCES Exports.cpp Helper.cpp ImageCalls.cpp Images.cpp LoadedTwin.cpp
-    MachineKernels.cpp Rewrites.cpp ServiceKernels.cpp)
+  SOURCES Exports.cpp Helper.cpp IdleWait.cpp ImageCalls.cpp Images.cpp
+    LoadedTwin.cpp MachineKernels.cpp Rewrites.cpp ServiceKernels.cpp)
 
 cf_add_sealed_archive(counterflow_attach_objects
   FOLDER "${CMAKE_CURRENT_BINARY_DIR}"

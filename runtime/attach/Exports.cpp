@@ -64,7 +64,7 @@ __cf_bind_export:
   jmp *%r11
 )"
 #define CF_CALL(Name, ...) "cf_export " Name "\n"
-#define CF_LOADING_CALL(...)
+#define CF_LOADING_CALL CF_CALL
 #include "runtime/link/DriverCalls.def"
 #define CF_CALL(Name, ...) "cf_export " Name "\n"
 #include "runtime/attach/ImageCalls.def"
@@ -103,6 +103,28 @@ bool needsDriver(const void *Address) {
   return File && File->needs("libcuda.so.1");
 }
 
+/// With RTLD_DEEPBIND, a library and those that came with it are bound past our
+/// exports. Its first use is a lookup in it.
+void rebind(void *Library) {
+  static constinit std::atomic<uint64_t> Seen{0};
+  link_map *Next = nullptr;
+  if (Library == RTLD_DEFAULT || Library == RTLD_NEXT ||
+      Seen.exchange(LoadedFile::changes()) == LoadedFile::changes() ||
+      dlinfo(Library, RTLD_DI_LINKMAP, static_cast<void *>(&Next)) != 0)
+    return;
+  // The executable's handle has nothing to mend.
+  for (; Next && Next->l_prev; Next = Next->l_next)
+    if (const auto File = LoadedFile::holding(Next->l_ld);
+        File && !isToolOfCuda(Next->l_ld) &&
+        !File->holds(reinterpret_cast<void *>(rebind)))
+      File->forEachImport([&](const LoadedFile::Import &I) {
+        if (I.Name == "dlsym" || wrapperNamed(I.Name))
+          if (void *First = probe(RTLD_DEFAULT, I.Name.data());
+              First && First != *I.Slot)
+            std::ignore = File->redirect(I, First);
+      });
+}
+
 CUresult lackDriver() { return CUDA_ERROR_NOT_INITIALIZED; }
 
 } // namespace
@@ -113,17 +135,9 @@ ContextParts front::partsOfContext() {
   return {makeMachineKernels, makeMachineInstrumenter};
 }
 
-/// Only the twins that clang_cf++ compiled are worth loading ahead.
-void front::adoptFileAt(const void *Address) {
+void front::adoptFileAt(const void *) {
   findRealDlsym();
-  if (const std::optional<LoadedFile> File = LoadedFile::holding(Address);
-      attach() && File)
-    File->forEachImport([&](const LoadedFile::Import &I) {
-      const DriverWrapper *W = wrapperNamed(I.Name);
-      void *Own = W && W->OnlyLoads ? inDriver(*W) : nullptr;
-      if (void *Wrapper = Own ? standFor(*W, Own) : nullptr)
-        std::ignore = File->redirect(I, Wrapper);
-    });
+  attach();
 }
 
 bool front::hasUnseenCallers() { return false; }
@@ -150,6 +164,7 @@ void *__cf_target_of_export(ExportSlot &Slot) {
 void *__cf_wrapper_of_symbol(void *Library, const char *Name,
                              const void *Caller, const char **Sought) {
   findRealDlsym();
+  rebind(Library);
   const DriverWrapper *W =
       Name && Library != RTLD_NEXT && Name[0] == 'c' && Name[1] == 'u'
           ? wrapperNamed(Name)

@@ -1,6 +1,7 @@
 #include "runtime/attach/MachineKernels.h"
 
 #include "profile/format/ListingCodec.h"
+#include "runtime/attach/IdleWait.h"
 #include "runtime/attach/LoadedTwin.h"
 #include "runtime/attach/Rewrites.h"
 #include "runtime/attach/ServiceKernels.h"
@@ -55,10 +56,8 @@ public:
   KernelIdentity identify(CUfunction Function,
                           const std::string &Name) override;
   DeviceFunction loadCollector(const LoadedKernel &K) override {
-    if (!K.Known.isMachineCode())
-      return Embedded->loadCollector(K);
-    std::call_once(HasServices, [this] { Services = compileServiceKernels(); });
-    return Services.Collector;
+    // That for machine code is loaded with the first twin.
+    return K.Known.isMachineCode() ? DeviceFunction() : Embedded->loadCollector(K);
   }
   DeviceFunction loadTwin(const LoadedKernel &K, const char *Prefix) override {
     return Embedded->loadTwin(K, Prefix);
@@ -91,8 +90,7 @@ public:
     Modules.clear();
   }
 
-  // For a selected kernel in machine code.
-  [[nodiscard]] CUfunction renewer() const { return Services.Renewer; }
+  /// For a selected kernel in machine code.
   rewrite::MachineTwin twinFor(const KnownKernel &Kernel) {
     const std::scoped_lock Lock(Mutex);
     return Made.at(&Kernel);
@@ -106,8 +104,6 @@ private:
 
   Session &Owner;
   const std::unique_ptr<KernelSource> Embedded;
-  std::once_flag HasServices;
-  ServiceKernels Services;
   std::mutex Mutex;
   /// Those with a kernel in machine code.
   std::map<CUmodule, std::shared_ptr<Image>> Modules;
@@ -162,13 +158,15 @@ public:
   /// Throws Error with the reason. Null while other kernels do not end.
   std::shared_ptr<const LoadedTwin> load(LoadedKernel &Kernel);
 
-  [[nodiscard]] MachineKernels &source() const {
-    return static_cast<MachineKernels &>(*Ctx.Source);
-  }
+  /// Once a twin is loaded.
+  [[nodiscard]] CUfunction renewer() const { return Services.Renewer; }
 
 private:
   Context &Ctx;
   const std::unique_ptr<Instrumenter> OfPtx;
+  IdleWait Idle;
+  std::once_flag HasServices;
+  ServiceKernels Services;
   std::mutex Mutex;
   std::map<CUmodule, std::weak_ptr<const LoadedTwin>> Loaded;
 };
@@ -207,9 +205,10 @@ std::shared_ptr<Twins> MachineInstrumenter::instrument(LoadedKernel &Kernel) {
 std::shared_ptr<const LoadedTwin>
 MachineInstrumenter::load(LoadedKernel &Kernel) {
   const RelaxedCapture Relaxed;
-  // A kernel that waits for this launch would keep the module from loading.
-  if (!Ctx.Pending.drain(/*IsLoading=*/false))
+  if (!Idle.await(Ctx))
     return nullptr;
+  std::call_once(HasServices, [this] { Services = compileServiceKernels(); });
+  Kernel.Publisher = Collector::of(Services.Collector);
   std::vector<CUmodule> Unused;
   if (const std::scoped_lock Lock(Mutex); driver().cuModuleUnload)
     std::erase_if(Loaded, [&](const auto &Entry) {
@@ -219,7 +218,7 @@ MachineInstrumenter::load(LoadedKernel &Kernel) {
     driver().cuModuleUnload.ignoringFailure(Module);
 
   const auto Twin = std::make_shared<const LoadedTwin>(
-      Kernel, source().twinFor(Kernel.Known));
+      Kernel, static_cast<MachineKernels &>(*Ctx.Source).twinFor(Kernel.Known));
   Kernel.addTwin(Twin->Code);
   Kernel.copyAttributes();
   const std::scoped_lock Lock(Mutex);
@@ -250,7 +249,7 @@ bool MachineTwins::start(CountedLaunch &Counted) {
     Counted.Obstacle =
         "a graph cannot renew its twin's copy of __constant__ data";
   else if (Twin->hasConstants() &&
-           Twin->renewConstants(Loader.source().renewer(), Counted.stream()) != CUDA_SUCCESS)
+           Twin->renewConstants(Loader.renewer(), Counted.stream()) != CUDA_SUCCESS)
     Counted.Obstacle = "its __constant__ data cannot be copied";
   if (!Counted.Obstacle.empty())
     return false;

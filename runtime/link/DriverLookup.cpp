@@ -1,6 +1,7 @@
 #include "runtime/link/DriverLookup.h"
 
 #include "runtime/gpu/backend/Front.h"
+#include "support/Strings.h"
 
 #include <dlfcn.h>
 
@@ -71,9 +72,17 @@ void *standFor(const DriverWrapper &W, void *Function) {
              : nullptr;
 }
 
+/// A program that needs a kernel loaded ahead of its launch asks for its
+/// attributes, which a CUDA runtime does not do by itself.
+static bool isForLookups(const DriverWrapper &W) {
+  return !W.OnlyLoads ||
+         (front::isAttached() &&
+          isAmong(W.Symbol, "cuFuncGetAttribute cuKernelGetAttribute"));
+}
+
 void *wrapperOfSymbol(void *Library, const char *Name) {
   const DriverWrapper *W = wrapperNamed(Name);
-  void *Own = W && !W->OnlyLoads ? inDriver(*W) : nullptr;
+  void *Own = W && isForLookups(*W) ? inDriver(*W) : nullptr;
   return Own && probe(Library, Name) == Own ? standFor(*W, Own) : nullptr;
 }
 
@@ -81,7 +90,7 @@ void *front::wrapperOfEntryPoint(std::string_view Name, void *Function) {
   if (!Function)
     return nullptr;
   for (const DriverWrapper &W : driverWrappers()) {
-    if (W.OnlyLoads || !W.Symbol.starts_with(Name) ||
+    if (!isForLookups(W) || !W.Symbol.starts_with(Name) ||
         (W.Symbol != Name && W.Symbol[Name.size()] != '_'))
       continue;
     if (Function == inDriver(W))

@@ -39,9 +39,24 @@ def test_constants_have_the_programs_addresses(t):
 
 
 def test_launches_in_a_row_keep_their_own_counts(t):
-    rows = t.view(attached(t, SHARING, "rows"), "launch")
-    threads = [8, 30 * 96, 5000 * 256, 700 * 64]
-    assert [int(row["flops"]) for row in rows] == [n // 8 * sum(range(8)) for n in threads] * 20
+    run = attached(t, SHARING, "rows")
+    threads = [8, 30 * 96, 5000 * 256, 700 * 64] * 20
+    assert t.view(run, "kernel")[0]["flops"] == str(sum(threads) // 8 * sum(range(8)))
+    each = [int(row["instructions"]) for row in t.view(run, "launch")]
+    assert each == [each[0] * n // 8 for n in threads]
+
+
+@pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
+def test_a_kernel_that_was_loaded_ahead_waits_for_no_other(t, loading):
+    cache = t.folder()
+    run = attached(t, SHARING, "waits", CUDA_MODULE_LOADING=loading, XDG_CACHE_HOME=cache)
+    assert launches(t, run) == {"await": (1, 1), "release": (1, 1)}
+    assert len(list((cache / "counterflow/rewrites").iterdir())) == 2, "no other is rewritten"
+
+
+def test_an_untouched_kernel_that_waits_for_a_launch_gets_it(t):
+    run = attached(t, SHARING, "blocks", CUDA_MODULE_LOADING="EAGER", CF_KERNELS="release")
+    assert launches(t, run) == {"await": (1, 0), "release": (1, 0)}
 
 
 def test_a_kernel_with_no_register_to_spare_is_watched(t):

@@ -241,7 +241,7 @@ private:
       P.Age +=
           Follows && (P.Barriers & C.raised()) != 0 && P.Age < HighestCount;
       // A new line has barriers of its own, which need no such order.
-      if (P.IsNew)
+      if (P.IsNew || (isNew(Index) && mayOvertake(F.Lines[Index].Text)))
         continue;
       if (P.IsWrite ? writesInOrder(P.In, Units[Index])
                     : readsInOrder(P.In, Units[Index]) ||
@@ -313,7 +313,7 @@ private:
       const Unit U = Units[Index];
       if (P.IsQueued) {
         if ((P.In == Unit::Warpgroup && U == Unit::Warpgroup) ||
-            (IsWrite &&
+            (IsWrite && !(IsNew && (mayOvertake(I) || mayOvertake(Earlier))) &&
              (P.IsWrite ? writesInOrder(P.In, U) : readsInOrder(P.In, U))))
           return;
       } else {

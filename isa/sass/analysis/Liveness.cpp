@@ -78,7 +78,9 @@ std::vector<std::optional<unsigned>> registersAtLines(const Function &F,
     std::optional<unsigned> Count = Least[Current];
     for (uint32_t Index = Graph.Blocks[Current].First;
          Count && Index < Graph.Blocks[Current].End; ++Index)
-      Counts[Index] = std::exchange(Count, Change(F.Lines[Index], *Count));
+      // A request for more can fail, which the block's branch tests.
+      Counts[Index] = std::exchange(
+          Count, std::min(*Count, Change(F.Lines[Index], *Count)));
   }
   return Counts;
 }

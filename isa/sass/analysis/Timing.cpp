@@ -195,6 +195,10 @@ bool writesInOrder(Unit First, Unit Second) {
          readsInOrder(First, Second);
 }
 
+bool mayOvertake(const Instruction &I) {
+  return I.is("MATCH MOVM QSPC SHFL SYNCS");
+}
+
 bool readsLate(const Instruction &I, const Access &A) {
   const Atom::Kind Is = RegisterId::kind(A.First);
   return Is == Atom::Register || Is == Atom::Convergence ||

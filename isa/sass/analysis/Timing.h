@@ -42,6 +42,9 @@ inline bool isQueue(Unit U) { return U >= Unit::Shared; }
 /// Whether the second reads its operands after the first, if it follows it.
 bool readsInOrder(Unit First, Unit Second);
 bool writesInOrder(Unit First, Unit Second);
+/// It has the queue of accesses, but can pass those that wait for the cache, as
+/// a MATCH has been seen to pass an LDG. New lines do not rely on its order.
+bool mayOvertake(const Instruction &I);
 /// Whether a queued instruction may read this operand some time after its
 /// issue.
 bool readsLate(const Instruction &I, const Access &A);

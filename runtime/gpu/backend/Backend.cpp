@@ -88,7 +88,9 @@ public:
               KernelArguments Arguments, RealCall &Real) override;
   void await(RealCall &Real) override;
   void awaitDevice(RealCall &Real) override;
-  void beforeCapture() override { Row.stop(); }
+  void beforeCapture() override {
+ HasBegunCapture = true;
+ Row.stop(); }
   void enqueueHostCall(CUstream Stream, CUhostFn &Function, void *&Data,
                        RealCall &Real) override {
     // A captured call becomes a node, which the program may read.

@@ -123,6 +123,8 @@ std::string describe(CUresult Status);
 /// gives these errors the same numbers.
 bool isFault(int Status);
 
+inline constinit std::atomic<bool> HasBegunCapture{false};
+
 /// While a stream is being captured, calls that allocate or wait would end the
 /// capture, even from another thread. In this scope they do not.
 class RelaxedCapture {

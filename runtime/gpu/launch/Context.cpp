@@ -71,10 +71,7 @@ std::shared_ptr<LoadedKernel> Context::loadKernel(const void *Key,
   auto Made = std::make_shared<LoadedKernel>(Source->identify(Function, Name),
                                              Function, Multiprocessors);
   if (Made->Known.Selected) {
-    CUfunction Handle = Source->loadCollector(*Made).Handle;
-    Made->Publisher = {
-        Handle,
-        Handle && attributeOf(Handle, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90};
+    Made->Publisher = Collector::of(Source->loadCollector(*Made));
     Made->Instrumented = Instrumenting->instrument(*Made);
   }
   const std::scoped_lock Lock(Mutex);

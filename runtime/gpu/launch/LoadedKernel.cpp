@@ -46,6 +46,11 @@ CUresult launchWith(CUfunction Kernel, abi::LaunchArgs &Args, uint32_t Ctas,
   return driver().cuLaunchKernelEx(&Config, Kernel, &Argument, nullptr);
 }
 
+Collector Collector::of(const DeviceFunction &F) {
+  return {F.Handle,
+          F.Handle && attributeOf(F.Handle, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90};
+}
+
 CUresult Collector::launch(abi::LaunchArgs &Args, uint32_t Ctas,
                            CUstream Stream, bool IsInGraph) const {
   return launchWith(Handle, Args, Ctas, abi::CollectorThreads, Stream,

@@ -42,6 +42,8 @@ struct DeviceFunction {
 
 /// The kernel that publishes a slot.
 struct Collector {
+  static Collector of(const DeviceFunction &F);
+
   CUresult launch(abi::LaunchArgs &Args, uint32_t Ctas, CUstream Stream,
                   bool IsInGraph) const;
 

@@ -67,6 +67,15 @@ extern "C" __global__ __launch_bounds__(1024, 2) void crowded(unsigned *Data) {
     Own[I] = Values[Count - 1 - I];
 }
 
+/// Gives up after some seconds.
+extern "C" __global__ void await(volatile int *Flags, int Seconds) {
+  for (int Turn = 0; Turn < 2000 * Seconds && Flags[0] == 0; ++Turn)
+    __nanosleep(1'000'000);
+  Flags[1] = Flags[0];
+}
+
+extern "C" __global__ void release(volatile int *Flags) { Flags[0] = 1; }
+
 extern "C" __global__ void stray(unsigned *Nowhere) { *Nowhere = 1; }
 
 static unsigned total() {
@@ -127,6 +136,21 @@ static void crowd() {
     REQUIRE(Values[I] == 39 - I % 40);
 }
 
+template <bool LoadsAhead> static void waits() {
+  cudaFuncAttributes Unused;
+  if (LoadsAhead) {
+    CHECK(cudaFuncGetAttributes(&Unused, await));
+    CHECK(cudaFuncGetAttributes(&Unused, release));
+  }
+  auto *Flags = deviceArray<int>(2);
+  cudaStream_t Streams[2];
+  for (cudaStream_t &Stream : Streams)
+    CHECK(cudaStreamCreate(&Stream));
+  await<<<1, 1, 0, Streams[0]>>>(Flags, LoadsAhead ? 1 : 30);
+  release<<<1, 1, 0, Streams[1]>>>(Flags);
+  REQUIRE(fromDevice(Flags + 1) == 1);
+}
+
 static void graph() {
   cudaStream_t Stream = nullptr;
   cudaGraph_t Graph = nullptr;
@@ -184,7 +208,7 @@ int main(int, char **Arguments) {
        {std::pair("variables", &variables), std::pair("graph", &graph),
         std::pair("threads", &threads), std::pair("resets", &resets),
         std::pair("constants", &constants), std::pair("rows", &rows),
-        std::pair("crowd", &crowd), std::pair("forks", &forks), std::pair("faults", &faults)})
+        std::pair("crowd", &crowd), std::pair("waits", &waits<true>), std::pair("blocks", &waits<false>), std::pair("forks", &forks), std::pair("faults", &faults)})
     if (std::string(Name) == Arguments[1])
       Run();
 }
