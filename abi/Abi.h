@@ -156,8 +156,12 @@ struct LaunchArgs {
     /// For a twin in machine code: the program's bank of `__constant__` data.
     uint64_t ProgramConstants;
   };
-  /// The TraceBuffer that goes with it, in pinned host memory.
-  uint64_t TraceBuffer;
+  union {
+    /// The TraceBuffer that goes with it, in pinned host memory.
+    uint64_t TraceBuffer;
+    /// For a twin in machine code: rewrite::ProbeImage::State.
+    uint64_t ProbeState;
+  };
 };
 static_assert(sizeof(LaunchArgs) == 72, "the manual gives this size");
 

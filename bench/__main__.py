@@ -37,7 +37,7 @@ def parse_options() -> argparse.Namespace:
         nargs="+",
         default=["off", "counts", "counts,trace", "warps", "memory", "flux"]
         + (["ncu"] if shutil.which("ncu") else []),
-        help="values of CF_COLLECT, flux and ncu; after `nvcc:`, each but flux is for nvcc's build "
+        help="values of CF_COLLECT, the probes ends and accesses, flux and ncu; after `nvcc:`, each but flux is for nvcc's build "
         "under `counterflow run`; default: %(default)s",
     )
     add("--only", default="", choices=["kernels", "launches"], help="build, pack or run one half")
@@ -52,6 +52,7 @@ def parse_options() -> argparse.Namespace:
 def pack(toolchain: Toolchain, programs: list[Program], only: str, path: Path) -> None:
     folders = [ROOT / "bench", ROOT / "test" / "harness", ROOT / "test" / "e2e" / "oracle"]
     files = [(str(f.relative_to(ROOT)), f) for folder in folders for f in folder.glob("*.py")]
+    files += [(str(f.relative_to(ROOT)), f) for f in ROOT.glob("bench/probes/*")]
     files += archive.command_files(toolchain.build)
     files += archive.program_files(toolchain, programs)
     script = RUN_SCRIPT.format(options=f"--only {only}" if only else "")

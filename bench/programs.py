@@ -3,6 +3,8 @@
 from harness import Program
 
 FLAGS = "-O3 -std=c++17 -isystem {cuda}/include/cccl"
+# In probes/.
+PROBES = ("ends", "accesses")
 SOURCES = {"kernels": "Kernels.cu", "library": "Library.cu", "launches": "Launches.cu"}
 
 
@@ -12,8 +14,9 @@ def _steps(build: str, source: str, name: str) -> list[str]:
         return [f"{{clang}} {FLAGS} {path} {{cudart}} -o {name}"]
     if build == "nvcc":
         return [f"{{nvcc}} -O3 -std=c++17 {path} -o {name}"]
-    if build == "counterflow":
-        return [f"{{cf}} {FLAGS} -c {path} -o main.o", f"{{cf}} main.o -o {name}"]
+    if build in ("counterflow", *PROBES):
+        probe = f"--cf-probe={{here}}/probes/{build}.cu" if build in PROBES else ""
+        return [f"{{cf}} {FLAGS} {probe} -c {path} -o main.o", f"{{cf}} main.o -o {name}"]
     clang = f"{{clang}} {FLAGS} -DFLUX_BASELINE {path}"
     return [
         f"{clang} --cuda-device-only -S -o plain.ptx",
@@ -29,7 +32,7 @@ def _steps(build: str, source: str, name: str) -> list[str]:
 PROGRAMS = {
     (kind, build): Program(f"{kind}-{build}", steps=_steps(build, source, f"{kind}-{build}"))
     for kind, source in SOURCES.items()
-    for build in ("plain", "counterflow", "flux", "nvcc")
+    for build in ("plain", "counterflow", "flux", "nvcc", *PROBES)
 }
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import shutil
+from pathlib import Path
 from typing import NamedTuple
 
 from harness import Process, Session
-from programs import PROGRAMS
+from programs import PROBES, PROGRAMS
 
 
 class Variant(NamedTuple):
@@ -29,6 +30,7 @@ PEERS = {
     "ncu": Variant("plain", launcher=NSIGHT),
     "nvcc": Variant("nvcc"),
     "nvcc:ncu": Variant("nvcc", launcher=NSIGHT),
+    **{name: Variant(name, "counts") for name in PROBES},
 }
 
 
@@ -58,6 +60,10 @@ def is_slow(name: str) -> bool:
 def start(session: Session, kind: str, name: str, *arguments: object, **settings: int) -> Process:
     how = variant(name)
     program = PROGRAMS[kind, how.build]
+    if how.collect in PROBES:
+        probe = Path(__file__).parent / f"probes/{how.collect}.cu"
+        attach = [*session.site.counterflow, "run", "--probe", str(probe)]
+        return session.start(*attach, program, *arguments, **settings)
     if how.build == "nvcc" and how.collect:
         # Set this late, `sass` comes from CUPTI.
         attach = [*session.site.counterflow, "run", "env", f"CF_COLLECT={how.collect}"]

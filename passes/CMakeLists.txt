@@ -4,6 +4,7 @@
 #   nvcc      -> numerics -> codegen -> listing -> matching -> counters -> twins or cpu
 #   like nvcc    rounding    plain PTX  its blocks IR like PTX markers     instrumented code
 #
+# counters/ has probes/ add a user's hooks.
 # A host compilation runs only host/. core/ has what they all share.
 # frontend/ is a second plugin, for clang's tokens and AST.
 
@@ -51,6 +52,7 @@ add_subdirectory(numerics)
 add_subdirectory(lifting)
 add_subdirectory(listing)
 add_subdirectory(matching)
+add_subdirectory(probes)
 add_subdirectory(counters)
 add_subdirectory(twins)
 add_subdirectory(host)

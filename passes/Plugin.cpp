@@ -3,6 +3,7 @@
 //
 //   cf-settle-products  the rounding of products that a loop carries
 //   cf-mark             late IR, matched and with markers
+//   cf-probe            the same, with the hooks of -cf-probe-ir
 //   print<cf-listing>   the listing and the counter plan
 //   cf-twins            the same as cf-mark, with the GPU's twins added
 //   cf-register         the host pass
@@ -45,12 +46,16 @@ void catchErrors(Module &M, function_ref<void()> Run) {
 }
 
 /// Bypasses the context's diagnostics, where -Werror would fail a sound build.
-void warnOfRefusals(const profile::Listing &Listing) {
+void warnOfOmissions(const profile::Listing &Listing) {
   for (const profile::Kernel &Kernel : Listing.Kernels)
     if (!Kernel.Refusal.empty())
       errs() << Listing.Unit << ": warning: counterflow cannot count "
              << demangled(Kernel.Name)
              << " exactly, so it runs untouched: " << Kernel.Refusal << '\n';
+  if (!Listing.Probing.Path.empty() &&
+      all_of(Listing.Functions, [](auto &F) { return F.Sites.empty(); }))
+    errs() << Listing.Unit << ": warning: the probe " << Listing.Probing.Path
+           << " matches nothing in this file\n";
 }
 
 MarkedUnit markForTarget(Module &M, TargetMachine &Target) {
@@ -75,7 +80,7 @@ bool generateDeviceCode(Module &M, TargetMachine &Chip, CodeGenFileType Type,
   }
   catchErrors(M, [&] {
     MarkedUnit Unit = markForTarget(M, Target);
-    warnOfRefusals(Unit.Listing);
+    warnOfOmissions(Unit.Listing);
     if (cpu::isRequested())
       cpu::compileUnit(M, Unit.Listing, Target, options::Unit, Out);
     else
@@ -111,6 +116,8 @@ llvm::Error markUnderOpt(Module &M, StringRef Pass) {
       Architecture = F.getFnAttribute("target-cpu").getValueAsString();
   std::unique_ptr<TargetMachine> Target(Backend->createTargetMachine(
       Machine, Architecture, "+ptx88", TargetOptions(), std::nullopt));
+  if (Pass == "cf-probe" && options::Probe.empty())
+    return createStringError("cf-probe needs -cf-probe-ir=FILE");
   MarkedUnit Unit = markForTarget(M, *Target);
   if (Pass == "cf-twins")
     return twins::addTwins(M, Unit.Listing).takeError();
@@ -133,7 +140,7 @@ bool addNamedStep(StringRef Name, ModulePassManager &Passes,
                   ArrayRef<PassBuilder::PipelineElement>) {
   if (Name == "cf-settle-products")
     Passes.addPass(createModuleToFunctionPassAdaptor(SettleCarriedProducts()));
-  else if (is_contained({"cf-mark", "print<cf-listing>", "cf-twins"}, Name))
+  else if (is_contained({"cf-mark", "cf-probe", "print<cf-listing>", "cf-twins"}, Name))
     Passes.addPass(Step([Name = Name.str()](Module &M) {
       diagnose(M, markUnderOpt(M, Name));
     }));

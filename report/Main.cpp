@@ -150,6 +150,11 @@ private:
                     "Run this edited machine code in place of the program's")
         ->type_name("TEXT")
         ->check(CLI::ExistingFile);
+    Command
+        .add_option("--probe", Given.Probe,
+                    "Put this probe's hooks into the machine code")
+        ->type_name("FILE.cu")
+        ->check(CLI::ExistingFile);
     Command.add_option("PROGRAM", Given.Command, "With its arguments")
         ->required()
         ->allow_extra_args();

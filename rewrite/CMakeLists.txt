@@ -1,4 +1,5 @@
 add_subdirectory(plan)
+add_subdirectory(probes)
 add_subdirectory(sass)
 add_subdirectory(ptx)
 add_subdirectory(cubin)

@@ -17,6 +17,9 @@ foreach(Header
     counterflow/lenience.h
     counterflow/nv_atomics.h
     counterflow/prelude.h
+    counterflow/probe.h
+    counterflow/probe_device.h
+    counterflow/probe_host.h
     counterflow/removed_calls.h
     counterflow/removed_properties.h
     counterflow/texture_references.h
@@ -28,3 +31,5 @@ foreach(Header
     omp.h)
   configure_file(${Header} "${COUNTERFLOW_LIB_DIR}/include/${Header}" COPYONLY)
 endforeach()
+configure_file("${PROJECT_SOURCE_DIR}/abi/Probe.h"
+  "${COUNTERFLOW_LIB_DIR}/include/counterflow/probe_abi.h" COPYONLY)

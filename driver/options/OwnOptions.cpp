@@ -12,6 +12,7 @@ Run the program, then `counterflow report`. It takes clang's options and nvcc's.
   --cf-cpu             Run the kernels on the CPU; the program needs no GPU.
   --cf-plain           Make the same build without the profiler.
   --cf-embed-source    Put the text of the source files into the program.
+  --cf-probe=FILE.cu   Put this probe's hooks into the kernels.
   --cf-defaults=WHOSE  Follow `nvcc` or `clang` where they differ (exact sqrtf,
                        the reach of -g). By default nvcc, unless the line has
                        CUDA options of clang's and none of nvcc's.
@@ -45,6 +46,7 @@ static constexpr Option OwnTable[] = {
   {"--cf-plain", Flag, [](State &S, const Use &) { S.Plain = true; }},
   {"--cf-embed-source", Flag, [](State &S, const Use &) { S.EmbedSource = true; }},
   {"--cf-print -### -dryrun --dryrun", Flag, [](State &S, const Use &) { S.PrintOnly = true; }},
+  {"--cf-probe", Value, [](State &S, const Use &U) { S.Probe = U.Value; }},
   {"--cf-defaults", Value, setDefaults},
   {"--cf-cuda-path", Value, [](State &S, const Use &U) { S.CudaPath = U.Value; }},
   {"--cf-arch", Value, [](State &S, const Use &U) { S.OnlyArchitectures = splitCommas(U.Value); }},

@@ -110,6 +110,8 @@ struct Request {
   bool PartialLink = false;
 
   std::string CudaPath;
+  /// Its source; empty for none.
+  std::string Probe;
   std::string HostCompiler;
   std::string PtxasProgram;
   std::string ArchiverProgram;

@@ -5,7 +5,7 @@
 # Dependencies and CacheStamp complete the output of a command once it has run.
 
 cf_add_library(cf_driver_plan
-  USES cf_driver_toolchain cf_abi
+  USES cf_driver_toolchain cf_rewrite_probes
   SOURCES
     CacheStamp.cpp
     ClangCommands.cpp

@@ -67,6 +67,8 @@ void stampPreprocessed(const Request &R, const Installation &I, Plan &P,
                          "\"<counterflow>\" 2\n",
                          I.LibraryDir);
   std::string Options = fmt::format("{} {} {}\n", R.Cpu, R.Plain, R.EmbedPtx);
+  if (!R.Probe.empty())
+    Options += readFile(R.Probe);
   for (const Arguments &Words : Compilations)
     Options += quoteForShell(Words) + "\n";
   Options += quoteForShell(

@@ -5,6 +5,7 @@
 
 #include "driver/plan/NvccMacros.h"
 #include "driver/plan/OpenMp.h"
+#include "rewrite/probes/Building.h"
 #include "support/FileSystem.h"
 
 #include <algorithm>
@@ -340,6 +341,39 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
     Unit.HostCommand.push_back("-Rpass=^$");
   Unit.HostCommand += concat({R.Host, pluginFlags(R, I, Unit.Id), Source});
   return Unit;
+}
+
+void addProbe(const Request &R, const Installation &I, Plan &P, DependencyFile &Rule, CudaUnit &Unit) {
+  if (R.Probe.empty() || R.Plain)
+    return;
+  const Input Source{realPath(R.Probe), "cuda"};
+  Arguments Taken;
+  const std::string Library = P.temporary("probe.so");
+  if (const Arguments Host = rewrite::hostCodeArguments(
+          Source.Text, I.LibraryDir + "/include", Library);
+      !Host.empty()) {
+    P.add(concat({bareClang(I), Host}));
+    Taken = {"-mllvm", "-cf-probe-host=" + Library};
+  }
+  // A probe is the same in every file, whatever the file's own flags.
+  const Request Bare;
+  const auto Take = [&](Arguments &Command, Architecture Ptx) {
+    const std::string Bitcode = P.temporary("probe.bc");
+    P.add(concat({commonFlags(Bare, I, Source),
+                  cudaFlags(Bare, I, {{Ptx, {}}}, "probe"),
+                  architectureFlags(Ptx),
+                  {"--cuda-device-only", "-std=c++17", "-O2", "-mllvm",
+                   "-inline-threshold=100000", "-D__CF_PROBE_IN_IR",
+                   R.Cpu ? "-D__CF_PROBE_ON_CPU" : "-U__CF_PROBE_ON_CPU", "-x",
+                   "cuda", Source.Text, "-emit-llvm", "-c", "-o", Bitcode}}));
+    Rule.watch(P.Commands.back().Words);
+    Command += concat({Taken, {"-mllvm", "-cf-probe-ir=" + Bitcode}});
+  };
+  for (size_t Index = R.Cpu ? Unit.Images.size() - 1 : 0;
+       Index < Unit.Images.size(); ++Index)
+    Take(Unit.DeviceCommands[Index], Unit.Images[Index].Ptx);
+  if (!Unit.PortableCommand.empty())
+    Take(Unit.PortableCommand, Unit.Portable);
 }
 
 } // namespace cf::driver

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "driver/plan/Backend.h"
+#include "driver/plan/Dependencies.h"
 
 namespace cf::driver {
 
@@ -20,5 +20,9 @@ Arguments hostFileCommand(const Request &R, const Installation &I,
 CudaUnit describeUnit(const Request &R, const Installation &I,
                       const Input &File,
                       const std::vector<DeviceImage> &Images);
+
+/// Plans the compilation of Request::Probe, and has the unit's device commands
+/// take it.
+void addProbe(const Request &R, const Installation &I, Plan &P, DependencyFile &Rule, CudaUnit &Unit);
 
 } // namespace cf::driver

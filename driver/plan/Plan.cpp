@@ -132,6 +132,7 @@ private:
       std::string Output = outputOr(stem(File.Text) + ".fatbin");
       CudaUnit Unit = describeUnit(R, I, File, Images);
       DependencyFile Rule(R, P, Output);
+      addProbe(R, I, P, Rule, Unit);
       for (size_t Index = 0; Index + 1 < Images.size(); ++Index)
         Rule.watch(Unit.DeviceCommands[Index]);
       Rule.watch(Unit.PortableCommand);
@@ -149,7 +150,8 @@ private:
       std::string Output = outputOr(stem(File.Text) + Suffix);
       CudaUnit Unit = describeUnit(R, I, File, {Image});
       Arguments &Words = Unit.DeviceCommands.front();
-      const DependencyFile Rule(R, P, Output);
+      DependencyFile Rule(R, P, Output);
+      addProbe(R, I, P, Rule, Unit);
       Words += Rule.flags();
       if (Text || emitsIr())
         P.add(Words += {Text ? "-S" : "-c", "-o", Output});
@@ -183,6 +185,7 @@ private:
     CudaUnit Unit = describeUnit(R, I, File, Images);
     Unit.HostCommand += Rule.flags();
     if (R.Sides == Side::Both) {
+      addProbe(R, I, P, Rule, Unit);
       // Only the host's output can be IR; ptxas needs PTX.
       for (Arguments &Command : Unit.DeviceCommands)
         std::erase(Command, "-emit-llvm");

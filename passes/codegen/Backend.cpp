@@ -160,7 +160,8 @@ extractFunctions(const Module &M,
     // The back end may declare a shared variable inside the one function that
     // uses it, where the copy's functions would not see it.
     return G->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED ||
-           G->getName().starts_with(abi::LinkPrefix);
+           G->getName().starts_with(abi::LinkPrefix) ||
+G->getName().starts_with("__cf_probe_");
   });
   StripDebugInfo(*Copy);
   Copy->setModuleInlineAsm("");

@@ -23,7 +23,8 @@ std::string runBackend(llvm::Module &M, llvm::TargetMachine &Target,
                        Stages Which, MachineObserver *Observer = nullptr);
 
 /// A copy of late IR without debug information, in which only the chosen
-/// functions, the shared variables and the unit's link table are definitions.
+/// functions, the shared variables, the unit's link table and a probe's
+/// variables are definitions.
 /// Its PTX refers to everything else by the name that it has in M's.
 std::unique_ptr<llvm::Module>
 extractFunctions(const llvm::Module &M,

@@ -18,6 +18,12 @@ inline cl::opt<bool> Plain("cf-plain",
 inline cl::opt<std::string>
     Libdevice("cf-libdevice", cl::desc("The toolkit's bitcode, on the device"));
 
+inline cl::opt<std::string>
+    Probe("cf-probe-ir", cl::desc("The IR of a probe, whose hooks are inserted"));
+
+inline cl::opt<std::string>
+    ProbeHost("cf-probe-host", cl::desc("The library with its host code"));
+
 inline cl::opt<bool> Nvcc("cf-nvcc", cl::desc("The command line is nvcc's"));
 
 inline cl::opt<bool> Relocatable(

@@ -6,7 +6,7 @@
 # counts cannot tell; and each segment gets a trace point.
 
 cf_add_pass_library(cf_passes_counters
-  USES cf_passes_matching
+  USES cf_passes_probes
   SOURCES
     AsmEditor.cpp
     BoxSizes.cpp

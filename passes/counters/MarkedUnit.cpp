@@ -5,12 +5,14 @@
 #include "isa/ptx/ModuleEdits.h"
 #include "passes/codegen/Backend.h"
 #include "passes/core/Debug.h"
+#include "passes/core/Fusion.h"
 #include "passes/core/Markers.h"
 #include "passes/core/Options.h"
 #include "passes/counters/CounterPlan.h"
 #include "passes/counters/TallyMarks.h"
 #include "passes/listing/FunctionTexts.h"
 #include "passes/matching/MatchedFlow.h"
+#include "passes/probes/ProbeCalls.h"
 #include "support/Demangle.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -89,6 +91,9 @@ public:
         ++NumRefused;
       }
 
+    if (!options::Probe.empty() && !Functions.empty())
+      Unit.Listing.Probing =
+          Probe.emplace(M, Target, static_cast<bool>(ForCpu)).Info;
     // A shared function takes the same counters in all its kernels, so those
     // are given out before the kernels' own.
     for (bool KernelsNow : {false, true})
@@ -205,9 +210,12 @@ private:
       std::vector<profile::AddressSource> Sources;
       if (ForCpu)
         Sources = ForCpu(*F, Record, Code);
-      if (auto Matched =
-              matchFlow(*F, Record, Code, Calls, Switches,
-                        Target.Options.AllowFPOpFusion == FPOpFusion::Fast))
+      const bool FusesAll = Target.Options.AllowFPOpFusion == FPOpFusion::Fast;
+      // A probe's hooks would stand between products and their sums.
+      for (BasicBlock &Block : *F)
+        if (!options::Probe.empty() && !F->hasOptNone())
+          fuseMultiplyAdds(Block, FusesAll);
+      if (auto Matched = matchFlow(*F, Record, Code, Calls, Switches, FusesAll))
         State.Matched = std::move(*Matched);
       else
         State.Obstacle = toString(Matched.takeError());
@@ -262,20 +270,37 @@ private:
         Users.push_back(&User);
         FirstCounter = std::max(FirstCounter, User.CounterCount);
       }
-    if (!Users.empty() || State.IsShared) {
-      // Any of a relocatable unit's functions may meet in one kernel.
-      bool MayMeet = options::Relocatable && !isKernel(F);
-      uint32_t &Shared = Unit.Listing.Links.SharedCounters;
-      if (MayMeet)
-        FirstCounter = Shared;
-      uint32_t End = FirstCounter + markCounts(F, State, FirstCounter);
-      for (profile::Kernel *User : Users)
-        User->CounterCount = End;
-      if (MayMeet)
-        Shared = End;
-      markPoints(State);
-    }
+    if (Users.empty() && !State.IsShared)
+      return State.Matched.rejoin();
+    // Any of a relocatable unit's functions may meet in one kernel.
+    bool MayMeet = options::Relocatable && !isKernel(F);
+    uint32_t &Shared = Unit.Listing.Links.SharedCounters;
+    if (MayMeet)
+      FirstCounter = Shared;
+    std::optional<ProbeCalls> Hooks = callProbe(F, State, Users);
+    uint32_t End = FirstCounter + markCounts(F, State, FirstCounter);
+    markPoints(State);
     State.Matched.rejoin();
+    End += Hooks ? Hooks->inlineAll(End) : 0;
+    for (profile::Kernel *User : Users)
+      User->CounterCount = End;
+    if (MayMeet)
+      Shared = End;
+  }
+
+  std::optional<ProbeCalls> callProbe(Function &F, const FunctionState &State,
+                                      ArrayRef<profile::Kernel *> Users) {
+    if (!Probe)
+      return std::nullopt;
+    std::vector<ProbeCalls::Anchor> Starts;
+    for (auto [Segment, Block] : State.Matched.Anchors)
+      if (State.Points[Segment].First == 0)
+        Starts.emplace_back(State.Points[Segment].Block, Block);
+    std::vector<std::string> Names(State.IsShared ? 1 : 0);
+    for (const profile::Kernel *User : Users)
+      Names.push_back(User->Name);
+    return ProbeCalls(*Probe, F, Unit.Listing, State.Index, Positions, Starts,
+                      Names);
   }
 
   /// Returns the number of counters.
@@ -323,6 +348,7 @@ private:
   /// The functions that a kernel or an entry can reach, in the listing's order.
   MapVector<Function *, FunctionState> Functions;
   uint64_t SegmentCount = 0;
+  std::optional<ProbeModule> Probe;
 };
 
 } // namespace

@@ -34,6 +34,13 @@ static void describe(auto &Archive, MaybeConst<FlowEdge> auto &E) {
 static void describe(auto &Archive, MaybeConst<Tally> auto &T) {
   Archive(T.Block, T.Line, T.Of, T.Counter);
 }
+static void describe(auto &Archive, MaybeConst<ProbeSite> auto &S) {
+  Archive(S.Id, S.Hook, S.Class, S.Position, S.Block, S.Opcode, S.Counters,
+          S.FirstTally);
+}
+static void describe(auto &Archive, MaybeConst<Probe> auto &P) {
+  Archive(P.Path, P.Hooks, P.Counters, P.Image);
+}
 static void describe(auto &Archive, MaybeConst<DirectiveLine> auto &L) {
   Archive(L.Block, L.Before, L.Text);
 }
@@ -103,6 +110,14 @@ void checkFunction(const Listing &L, const Function &F) {
     requireListed(T.Block < F.Blocks.size() &&
                       T.Line < F.Blocks[T.Block].Instructions.size(),
                   "an instruction");
+  for (const ProbeSite &S : F.Sites) {
+    requireAllBelow(S.Counters, L.Probing.Counters.size(), "a probe's counter");
+    requireListed(S.Hook < L.Probing.Hooks.size() &&
+                      S.Position < L.Positions.size() &&
+                      (S.Block == S.NoBlock || S.Block < F.Blocks.size()) &&
+                      S.FirstTally + S.Counters.size() <= F.Tallies.size(),
+                  "a probe's site");
+  }
 }
 
 void checkIndices(const Listing &L) {
@@ -143,8 +158,14 @@ std::string encodeListing(const Listing &L) {
     ByteWriter{Plain}(File.Hash, File.Bytes);
   for (const Function &F : L.Functions)
     ByteWriter{Plain}(F.Tallies);
-  if (L.IsMachineCode)
+  const bool HasProbe = !L.Probing.Path.empty();
+  if (L.IsMachineCode || HasProbe)
     ByteWriter{Plain}(L.CodeHash);
+  if (HasProbe) {
+    ByteWriter{Plain}(L.Probing);
+    for (const Function &F : L.Functions)
+      ByteWriter{Plain}(F.Sites);
+  }
   return compress(Plain, "a listing");
 }
 
@@ -170,6 +191,9 @@ Listing decodeListing(std::string_view Bytes) {
     Reader.optional(F.Tallies);
   L.IsMachineCode = Version == MachineCodeVersion;
   Reader.optional(L.CodeHash);
+  Reader.optional(L.Probing);
+  for (Function &F : L.Functions)
+    Reader.optional(F.Sites);
   if (L.Positions.empty())
     L.Positions.emplace_back();
   checkIndices(L);

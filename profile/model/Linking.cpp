@@ -1,5 +1,7 @@
 #include "profile/model/Linking.h"
 
+#include "support/Errors.h"
+
 #include "abi/Abi.h"
 
 #include <algorithm>
@@ -104,6 +106,13 @@ private:
       for (Block &B : F.Blocks)
         for (Instruction &I : B.Instructions)
           I.Position += I.Position == 0 ? 0 : PositionShift;
+      for (ProbeSite &Site : F.Sites)
+        Site.Position += Site.Position == 0 ? 0 : PositionShift;
+      // Sites number the hooks and counters of one probe.
+      if (Out.Joined.Probing.Path.empty())
+        Out.Joined.Probing = Unit.Probing;
+      if (!F.Sites.empty() && Unit.Probing.Image != Out.Joined.Probing.Image)
+        throw FormatError("relocatable files were built with different probes");
       for (uint32_t &Callee : F.Callees)
         Callee += FirstFunction;
       for (FlowEdge &Edge : F.Flow.Edges)

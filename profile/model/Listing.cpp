@@ -9,6 +9,13 @@
 
 namespace cf::profile {
 
+uint32_t usersPosition(const Listing &L, uint32_t Position) {
+  for (uint32_t At = Position; At != 0; At = L.Positions[At].InlinedAt)
+    if (L.Positions[At].Line != 0 && !L.Files[L.Positions[At].File].IsSystem)
+      return At;
+  return Position;
+}
+
 std::string offsetLabel(uint64_t Offset) {
   std::array<char, sizeof "0x0123456789abcdef"> Text{};
   std::snprintf(Text.data(), Text.size(), "0x%04" PRIx64, Offset);

@@ -6,6 +6,7 @@
 #include "isa/ptx/Instruction.h"
 #include "profile/model/FlowGraph.h"
 #include "profile/model/FunctionText.h"
+#include "profile/model/Probe.h"
 
 #include <span>
 
@@ -80,6 +81,7 @@ struct Function {
   FlowGraph Flow;
   FunctionText Text = {};
   std::vector<Tally> Tallies = {};
+  std::vector<ProbeSite> Sites = {};
 
   bool operator==(const Function &) const = default;
 };
@@ -171,9 +173,14 @@ struct Listing {
   /// Of the image that the program loaded, which tells kernels of one name
   /// apart in a run that only measures them. 0 if it is not read.
   uint64_t CodeHash = 0;
+  Probe Probing;
 
   bool operator==(const Listing &) const = default;
 };
+
+/// The innermost of a position and its calls that is in no system header, or
+/// else the position itself.
+uint32_t usersPosition(const Listing &L, uint32_t Position);
 
 /// `0x01c0`
 std::string offsetLabel(uint64_t Offset);

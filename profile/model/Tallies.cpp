@@ -5,6 +5,8 @@ namespace cf::profile {
 TallyIndex::TallyIndex(const Function &F) {
   for (uint32_t Index = 0; Index < F.Tallies.size(); ++Index) {
     const Tally &T = F.Tallies[Index];
+    if (T.Of == Measure::Unknown)
+      continue;
     const Instruction &First = F.Blocks[T.Block].Instructions[T.Line];
     Known.emplace(
         std::tuple(First.Position, std::string_view(First.Opcode), T.Of),

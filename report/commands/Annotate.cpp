@@ -47,7 +47,7 @@ struct Margin {
   std::string_view Title;
   bool Collected::*Needs;
   /// The margin's text for a line, which may be empty.
-  std::string (*Of)(const LineCost &L, const Profile &P, uint64_t Samples);
+  std::function<std::string(const LineCost &, const Profile &, uint64_t Samples)> Of;
 };
 
 /// `8x` if eight times as many were needed as would have done.
@@ -55,7 +55,8 @@ std::string timesIdeal(uint64_t Needed, uint64_t Ideal) {
   return Ideal == 0 ? "" : formatReal(percentOf(Needed, Ideal) / 100) + "x";
 }
 
-constexpr auto Margins = std::to_array<Margin>({
+std::vector<Margin> marginsOf(const KernelList &Kernels) {
+  std::vector<Margin> All = {
     {"instructions", &Collected::Counts,
      [](const LineCost &L, const Profile &, uint64_t) {
        return formatCount(L.Users.Instructions);
@@ -94,7 +95,16 @@ constexpr auto Margins = std::to_array<Margin>({
                   ? ""
                   : formatPercent(percentOf(L.Machine.Samples, Samples));
      }},
-});
+};
+  for (const std::string_view Name : probeCounters(Kernels))
+    All.push_back({Name, &Collected::Counts,
+                   [Name](const LineCost &L, const Profile &, uint64_t) {
+                     return L.Probed.contains(Name)
+                                ? formatCount(L.Probed.at(Name))
+                                : "";
+                   }});
+  return All;
+}
 
 class Annotator {
 public:
@@ -187,6 +197,7 @@ private:
   const CommandOptions &Options;
   Output &Out;
   const uint64_t Samples;
+  const std::vector<Margin> Margins = marginsOf(P.Kernels);
   /// The margins that have something to show, with their widths.
   std::vector<std::pair<const Margin *, size_t>> Shown;
   SourceText Source;

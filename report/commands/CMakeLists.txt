@@ -22,6 +22,7 @@ cf_add_library(cf_report_commands
     MachineListing.cpp
     Merge.cpp
     Metrics.cpp
+    ProbeBuild.cpp
     Repeats.cpp
     ReplayedInput.cpp
     Report.cpp

@@ -65,10 +65,13 @@ void mergeInto(const std::string &Folder, std::vector<std::string> Parts) {
 
 } // namespace
 
+std::string libraryFolder() {
+  return parentFolder(parentFolder(realPath("/proc/self/exe"))) +
+         "/lib/counterflow";
+}
+
 std::vector<std::pair<std::string, std::string>> preloading() {
-  const std::string Library =
-      parentFolder(parentFolder(realPath("/proc/self/exe"))) +
-      "/lib/counterflow/libcounterflow_attach.so";
+  const std::string Library = libraryFolder() + "/libcounterflow_attach.so";
   if (!exists(Library))
     throw Error(Library + " is missing; build or install Counterflow again");
   if (Library.find(':') != std::string::npos)

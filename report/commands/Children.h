@@ -9,6 +9,9 @@
 
 namespace cf::report {
 
+/// `lib/counterflow` of this installation.
+std::string libraryFolder();
+
 /// The variables that put the attached library into a program and its children.
 /// Throws Error if the installation lacks it.
 std::vector<std::pair<std::string, std::string>> preloading();

@@ -48,6 +48,8 @@ struct CommandOptions {
   /// The kernel for `rewrite`, and the registers that the driver says it has.
   std::string Symbol;
   uint32_t Registers = 0;
+  /// The source of a user's probe.
+  std::string Probe;
   /// Of CUDA, in the driver: `13.0`.
   std::string Release;
   /// With commas between.

@@ -6,6 +6,7 @@
 #include "isa/cubin/FatBinary.h"
 #include "profile/format/ListingCodec.h"
 #include "report/commands/CubinFiles.h"
+#include "report/commands/ProbeBuild.h"
 #include "report/machine/CudaTools.h"
 #include "rewrite/counting/Rewriter.h"
 #include "support/FileSystem.h"
@@ -161,14 +162,19 @@ void runRewrite(const CommandOptions &Options, Output &Out) {
   } else if (!hasRegistersOfDriver(*Cubin, Options)) {
     throw Error("the driver runs other machine code than its image gives");
   }
+  Assemblers All;
+  sass::Assembler &Tool = All.of(cubin::Cubin(*Cubin).architecture());
+  std::optional<rewrite::MachineProbe> Probe;
+  if (const std::string Folder = environment("CF_RUN_PROBE"); !Folder.empty())
+    Probe = loadProbe(Folder, Tool);
   using rewrite::Watch;
   const rewrite::MachineTwin Made = rewrite::rewriteKernel(
       *Cubin, Options.Symbol,
-      Options.Collect == "memory"  ? Watch::Memory
+      {Options.Collect == "memory"  ? Watch::Memory
       : Options.Collect == "warps" ? Watch::Branches
                                    : Watch::Nothing,
-      Assemblers().of(cubin::Cubin(*Cubin).architecture()),
-      [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); });
+      Probe ? &*Probe : nullptr,
+      [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); }}, Tool);
   const std::string Twin = rewrite::encodeTwin(Made);
   // Another nvdisasm may know what this one did not.
   if (!Options.Target.empty()&& (!Made.Cubin.empty() ||

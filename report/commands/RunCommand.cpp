@@ -7,6 +7,7 @@
 #include "profile/format/OutputFolder.h"
 #include "profile/format/ProfileReader.h"
 #include "report/commands/Children.h"
+#include "report/commands/ProbeBuild.h"
 #include "report/commands/Repeats.h"
 #include "report/commands/ReplayedInput.h"
 #include "support/File.h"
@@ -141,6 +142,8 @@ public:
     if (Options.Target.empty() && Folder.find('%') != std::string::npos)
       throw Error("CF_OUTPUT is '" + Folder +
                   "', but `run` needs one folder; give it with -o");
+    if (!Options.Probe.empty())
+      addProbe(Options.Probe);
   }
 
   void run() {
@@ -159,7 +162,7 @@ public:
 
     Outcomes First;
     for (const auto &[Rank, Time] : Written)
-      if (Runs.size() > 1 || !Replacement.empty())
+      if (Runs.size() > 1 || !Replacement.empty() || !ProbeFolder.empty())
         profile::ProfileReader().readFile(profileIn(Folder, Rank), First);
     if (!Replacement.empty() &&
         std::ranges::count(First.Notes,
@@ -167,6 +170,9 @@ public:
       throw Error(fmt::format("{} loaded no machine code with a function of "
                               "{}, and so ran as it is; its profile is in {}",
                               Command.front(), Replacement, Folder));
+    if (!ProbeFolder.empty() && First.IsCpu)
+      throw Error("--probe needs a GPU, and the program was built with "
+                  "--cf-cpu; build it with --cf-probe too");
     if (Runs.back() == "sass" && First.IsAllMachineCode)
       Runs.pop_back();
     if (Runs.size() > 1 && First.IsCpu)
@@ -183,6 +189,19 @@ public:
   }
 
 private:
+  void addProbe(const std::string &Source) {
+    if (Level == "ptx")
+      throw Error("--probe works on machine code, and so not with --level ptx; "
+                  "build with --cf-probe instead");
+    if (RunGroups[0].find(split(Runs.front(), ',').front()) ==
+        std::string_view::npos)
+      Runs.insert(Runs.begin(), "counts");
+    Level = "sass";
+    // Ranks on other nodes can reach the output folder.
+    makeFolder(Folder);
+    ProbeFolder = buildProbe(Source, realPath(ProbeHome.emplace(Folder).path()));
+  }
+
   int runOnce(size_t Index, const std::string &Into) {
     if (Runs.size() > 1 && settingOr("CF_LOG", "", "info") == "info")
       printMessage(fmt::format("run {} of {}", Index + 1, Runs.size()),
@@ -194,6 +213,7 @@ private:
                                           std::filesystem::absolute(Into))
                                           .string())}}};
     Program.Environment.emplace_back("CF_LEVEL", Level);
+    Program.Environment.emplace_back("CF_RUN_PROBE", ProbeFolder);
     Program.Environment.emplace_back("CF_REPLACE", Replacement);
     std::ranges::copy(preloading(), std::back_inserter(Program.Environment));
     if (Index != 0) {
@@ -251,6 +271,8 @@ private:
   const std::string Replacement;
   std::string Level = environment("CF_LEVEL");
   const int Discard = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  std::optional<TemporaryFolder> ProbeHome;
+  std::string ProbeFolder;
   ReplayedInput Input;
   ProfileTimes Written;
 };

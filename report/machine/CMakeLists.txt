@@ -7,7 +7,7 @@ cf_add_library(cf_report_machine
   SOURCES
     CudaTools.cpp
     Disassembly.cpp
-    MachineCode.cpp
+    MachineCode.cpp Nvrtc.cpp
     SassLines.cpp)
 
 # Where to look for nvdisasm if it is not on the PATH. The

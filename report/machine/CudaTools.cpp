@@ -10,13 +10,18 @@
 
 namespace cf::report {
 
+std::vector<std::string> cudaRoots() {
+  std::vector<std::string> Roots = {environment("CUDA_HOME"),
+                                    environment("CUDA_PATH"),
+                                    COUNTERFLOW_CUDA_ROOT, "/usr/local/cuda"};
+  std::erase(Roots, "");
+  return Roots;
+}
+
 std::string findCudaTool(const std::string &Name) {
   std::string Folders = environment("PATH");
-  for (const std::string &Root :
-       {environment("CUDA_HOME"), environment("CUDA_PATH"),
-        std::string(COUNTERFLOW_CUDA_ROOT), std::string("/usr/local/cuda")})
-    if (!Root.empty())
-      Folders += ":" + Root + "/bin";
+  for (const std::string &Root : cudaRoots())
+    Folders += ":" + Root + "/bin";
   Folders += ":" COUNTERFLOW_CUDA_TOOLS;
   for (const std::string_view Folder : split(Folders, ':'))
     if (const std::string Path = std::string(Folder) + "/" + Name;

@@ -3,8 +3,12 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace cf::report {
+
+/// Where a toolkit may be.
+std::vector<std::string> cudaRoots();
 
 /// Returns its absolute path. Throws Error if it is not installed.
 std::string findCudaTool(const std::string &Name);

@@ -43,6 +43,12 @@ public:
         addChain(*K.Unit, Position, Sum);
       }
       addExecutions();
+      const std::span<const uint64_t> Tallies = Functions[Index].Tallies;
+      for (const profile::ProbeSite &Site : Functions[Index].Code->Sites)
+        for (size_t Own = 0; Own < Site.Counters.size() && !Tallies.empty(); ++Own)
+          at(Users.of(Index, Site.Position))
+              .Probed[K.Unit->Probing.Counters[Site.Counters[Own]]] +=
+              Tallies[Site.FirstTally + Own];
     }
     // The line that launches counts as run by each thread of the kernel.
     if (K.Launcher) {
@@ -217,6 +223,16 @@ RankingMetric::RankingMetric(const KernelList &Kernels)
     Of = [](const LineCost &L) { return L.Machine.Warps; };
     Total = Machine.Warps;
   }
+}
+
+std::vector<std::string_view> probeCounters(const KernelList &Kernels) {
+  std::vector<std::string_view> Names;
+  for (const KernelProfile *K : Kernels)
+    if (K->Unit)
+      for (const std::string &Name : K->Unit->Probing.Counters)
+        if (!Name.empty() && std::ranges::count(Names, Name) == 0)
+          Names.emplace_back(Name);
+  return Names;
 }
 
 std::vector<LineCost> measureLines(const KernelList &Kernels) {

@@ -21,7 +21,12 @@ struct LineCost {
   /// Warps and Machine are given to the user's lines, as Users is.
   WarpWork Warps;
   MachineCost Machine;
+  /// The counters of a probe's sites, by name.
+  std::map<std::string_view, uint64_t> Probed;
 };
+
+/// Those that the kernels' probes have, in their order.
+std::vector<std::string_view> probeCounters(const KernelList &Kernels);
 
 /// What lines are ranked by: thread-level PTX instructions, or if there are no
 /// counts, what CUPTI measured.

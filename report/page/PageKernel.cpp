@@ -80,7 +80,10 @@ void PageKernelWriter::writeKernel(JsonWriter &Json, const KernelProfile &K) {
 }
 
 void PageKernelWriter::writeLines(JsonWriter &Json, const KernelProfile &K) {
-  const bool HasMore = K.Warps.Launches != 0 || !K.Machine.empty();
+  const std::vector<std::string_view> Counters = probeCounters({&K});
+  const bool HasMore =
+      K.Warps.Launches != 0 || !K.Machine.empty() || !Counters.empty();
+  Json.key("counters").list(Counters);
   Json.key("lines").list(measureLines({&K}), [&](const LineCost &L) {
     Json.array([&] {
       writePlace(Json, L.Where);
@@ -90,6 +93,8 @@ void PageKernelWriter::writeLines(JsonWriter &Json, const KernelProfile &K) {
         Json.values(W.WarpInstructions, W.Splits, W.Sectors - W.IdealSectors,
                     W.Wavefronts - W.IdealWavefronts, L.Machine.Warps,
                     L.Machine.Samples);
+      for (const std::string_view Name : Counters)
+        Json.value(L.Probed.contains(Name) ? L.Probed.at(Name) : 0);
     });
   });
 }

@@ -11,6 +11,8 @@ const measures = [
   [profile.code === "PTX" ? "warp-level PTX instructions" : "watched warp instructions", 4], ["excess sectors", 6], ["bank conflicts", 7], ["split branches", 5],
 ];
 const executionsAt = 3;
+/** A probe's counters come behind those. */
+const countersAt = 10;
 
 /** A few words for each line that wastes much of a warp's work. */
 function findTags({ accesses, branches }) {
@@ -88,7 +90,8 @@ function drawSource(detail, offered, at) {
 
 /** Keeps the figure that was chosen last, if this kernel has it. */
 function showSource(detail) {
-  const offered = measures.filter(([, at]) => detail.lines.some((row) => row[at]));
+  const offered = [...measures, ...detail.counters.map((name, index) => [name, countersAt + index])]
+    .filter(([, at]) => detail.lines.some((row) => row[at]));
   const menu = byId("measure");
   const chosen = menu.dataset.chosen;
   setChildren(menu, offered.map(([name, at]) => html("option", { value: at }, name)));

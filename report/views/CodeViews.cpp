@@ -104,9 +104,16 @@ Table lineView(const KernelList &Kernels) {
   sortByMost(Lines, [&](const LineCost &L) {
     return std::pair(Rank.Of(L), L.Own.Instructions);
   });
-  auto RowOf = [Total = totalInstructions(Kernels), Has = Collected(Kernels),
+  const std::vector<std::string_view> Counters = probeCounters(Kernels);
+  ColumnList OfProbe = dataColumns({});
+  for (const std::string_view Name : Counters)
+    OfProbe.push_back({Name, Name});
+  auto RowOf = [Counters, Total = totalInstructions(Kernels), Has = Collected(Kernels),
                 Text = SourceText()](const LineCost &L) mutable {
     const auto Counted = [&](auto Value) { return cellIf(Has.Counts, Value); };
+    Row Probed = mapped(Counters, [&](std::string_view Name) {
+      return L.Probed.contains(Name) ? Cell(L.Probed.at(Name)) : Cell();
+    });
     return makeRow(
         L.Where.path(), L.Where.Line,
         L.Where.File ? L.Where.brief() : "(no line)",
@@ -116,7 +123,7 @@ Table lineView(const KernelList &Kernels) {
         Counted(L.Own.flops()), Counted(L.Own.bytes(Space::Global)),
         Counted(L.Own.bytes(Space::Generic)),
         Counted(L.Own.bytes(Space::Shared)), Counted(L.Own.bytes(Space::Local)),
-        figureCells(Has, L.Warps, L.Machine), Text.at(L.Where));
+        figureCells(Has, L.Warps, L.Machine), std::move(Probed), Text.at(L.Where));
   };
   return Table::of(
       {lineColumns(),
@@ -127,7 +134,7 @@ Table lineView(const KernelList &Kernels) {
        {"executions", "executions"},
        dataColumns({"flops", "global_bytes", "generic_bytes", "shared_bytes",
                     "local_bytes"}),
-       figureColumns({"lanes", "sass_warp_instructions", "stall_samples"}),
+       figureColumns({"lanes", "sass_warp_instructions", "stall_samples"}), OfProbe,
        {"source", "source", Look::Text}},
       std::move(Lines), RowOf);
 }

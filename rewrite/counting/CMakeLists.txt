@@ -7,15 +7,23 @@
 # lines: Counting writes those for blocks and the flush, Requests those for memory
 # and RelayStart the first, in registers that Scratch finds. TwinCubin makes a
 # module of the result.
+#
+# A user's MachineProbe has HookBodies. The ProbePlan gives them ProbeSites, and
+# the ProbeWriter copies them there.
 
 cf_add_library(cf_rewrite_counting
-  USES cf_rewrite_cubin cf_rewrite_plan
+  USES cf_rewrite_cubin cf_rewrite_probes
   SOURCES
     Counting.cpp
     Homes.cpp
+    HookBodies.cpp
     HookPlan.cpp
     KernelCode.cpp
     MachineListing.cpp
+    MachineProbe.cpp
+    ProbePlan.cpp
+    ProbeSites.cpp
+    ProbeWriter.cpp
     RelayStart.cpp
     Requests.cpp
     Rewriter.cpp

@@ -131,7 +131,7 @@ void HookWriter::flushSome(std::span<const Homes::Held> Some,
 /// One lane takes all words, which needs no choosing.
 void HookWriter::flushAlone(const Scratch &S) {
   HookWriter &Out = *this;
-  const std::string Base = fmt::format("RZ.U32+UR{}", *Where.Shard);
+  const std::string Base = shardIn(S);
   const unsigned Whole = S.Singles[1];
   Out("ISETP.NE.U32.AND P{}, PT, R{}, RZ, PT", S.Predicates[0], S.Singles[0]);
   Out("@P{} EXIT", S.Predicates[0]);
@@ -303,6 +303,11 @@ void HookWriter::open(const Scratch &S) {
       Where.ShardBytes);
 }
 
+std::string HookWriter::shardIn(const Scratch &S) const {
+  return Where.Shard ? fmt::format("RZ.U32+UR{}", *Where.Shard)
+                     : fmt::format("R{}", S.Pairs[1]);
+}
+
 void HookWriter::vote(const Condition &Of, unsigned Into, unsigned Spare) {
   (*this)("VOTE.ANY R{}, PT, {}", Into, termOf(Of, 0));
   for (size_t Index = 1; Index < Of.Predicates.size(); ++Index) {
@@ -326,9 +331,13 @@ void HookWriter::add(uint32_t Counter, const Scratch &S, bool UnlessZero) {
   if (UnlessZero)
     (*this)("ISETP.NE.U32.AND P{0}, PT, R{1}, RZ, P{0}", Adds, S.Pairs[0]);
   addToWord(fmt::format("P{}", Adds),
-            Where.Shard ? fmt::format("RZ.U32+UR{}", *Where.Shard)
-                        : fmt::format("R{}", S.Pairs[1]),
-            Where.Of[Counter].Word, S.Pairs[0]);
+            shardIn(S), Where.Of[Counter].Word, S.Pairs[0]);
+}
+
+void HookWriter::addEach(const Hook &H, unsigned Amount, const Scratch &S) {
+  open(S);
+  addToWord(termOf(H.Of, 0), shardIn(S), Where.Of[*H.Lanes].Word, Amount);
+  close(S);
 }
 
 void HookWriter::count(const Hook &H, const Scratch &S) {

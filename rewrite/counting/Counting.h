@@ -19,10 +19,17 @@ public:
 
   template <typename... Ts>
   void operator()(fmt::format_string<Ts...> Format, Ts &&...Values) {
-    Lines.push_back({std::exchange(Labels, {}),
-                     sass::parseInstruction(
-                         fmt::format(Format, std::forward<Ts>(Values)...))});
+    put(sass::parseInstruction(fmt::format(Format, std::forward<Ts>(Values)...)));
   }
+  void put(sass::Instruction I) {
+    Lines.push_back({std::exchange(Labels, {}), std::move(I)});
+  }
+  /// Gives the labels that still lack one a line.
+  void endLabels() {
+    if (!Labels.empty())
+      (*this)("NOP");
+  }
+  [[nodiscard]] uint32_t parameter() const { return Parameter; }
   /// Names the next line.
   void label(std::string Name) { Labels.push_back(std::move(Name)); }
   /// Those written since the last call.
@@ -65,6 +72,12 @@ public:
   void countSplit(const Hook &H, const sass::Instruction &Branch,
                   const Scratch &S);
 
+  /// Each lane of the condition adds its own pair to the counter Lanes.
+  void addEach(const Hook &H, unsigned Amount, const Scratch &S);
+
+  /// Into a register, and if it is wide the next one. Throws Refusal.
+  void findAddress(const sass::Instruction &I, size_t Operand, bool IsWide,
+                   unsigned Into, unsigned Carry);
   /// `Into = A + B`, where B may also be a number or a uniform register.
   void sum(unsigned Into, const std::string &A, const std::string &B);
   /// The same for a pair, with a predicate for the carry.
@@ -73,6 +86,7 @@ public:
 
 private:
   void locateShard();
+  [[nodiscard]] std::string shardIn(const Scratch &S) const;
   void exitIfUsual(const Scratch &S);
   void flushSome(std::span<const Homes::Held> Some, const Scratch &S);
   void flushAlone(const Scratch &S);

@@ -22,15 +22,9 @@ constexpr uint32_t MostWords = 1 << 19;
 class FreeRegisters {
 public:
   explicit FreeRegisters(const KernelCode &Code) {
-    sass::RegisterSet Used;
-    for (const StoredFunction &F : Code.Sections)
-      for (const sass::Line &L : F.Code.Lines) {
-        const sass::Effects E(L.Text);
-        Used |= sass::setOf(E.Reads) | sass::setOf(E.Writes);
-      }
     for (unsigned Number = Code.CallsDriver ? FirstKeptAcrossCalls : 0;
          Number < UniformRegisters; ++Number)
-      if (!Used[sass::RegisterId::of(sass::Atom::UniformRegister, Number)])
+      if (!Code.Named[sass::RegisterId::of(sass::Atom::UniformRegister, Number)])
         Free.insert(Number);
   }
 
@@ -64,6 +58,15 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight,
     : Of(Plan.Counters.size()) {
   constexpr size_t Plenty = 16;
   FreeRegisters Free(Code);
+  // Parts of a warp can be in different hooks at once.
+  for (const ProbeCall &Call : Plan.Probed)
+    for (std::vector<unsigned> &Pairs = OfProbe[Call.Body];
+         Pairs.size() < Call.Body->Rows[sass::Atom::UniformRegister].size();) {
+      const std::optional<unsigned> Pair = Free.takePair();
+      if (!Pair)
+        throw Refusal("it leaves too few uniform registers for the probe");
+      Pairs.push_back(*Pair);
+    }
   if (Free.size() >= 4)
     Shard = Free.takePair();
   while (Shard &&

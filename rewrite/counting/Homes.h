@@ -53,6 +53,8 @@ struct Homes {
   /// The lanes that have not exited. Where lanes leave a loop one by one, only
   /// the last of them flush.
   std::optional<unsigned> Alive;
+  /// The pairs that each of a probe's hooks has.
+  std::map<const HookBody *, std::vector<unsigned>> OfProbe;
   uint32_t ShardBytes = 0;
 };
 

@@ -415,12 +415,22 @@ private:
 
 } // namespace
 
-HookPlan::HookPlan(const KernelCode &Code, Watch Wanted, profile::Listing &Unit,
+HookPlan::HookPlan(const KernelCode &Code, Watch Wanted, const MachineProbe *Probe, profile::Listing &Unit,
                    MachineTwin &Twin) {
   Planner Steps(Code, *this, Twin);
+  if (Probe)
+    Unit.Probing = Probe->Info;
+  const auto AddTally = [&](double Weight) -> uint32_t {
+    Twin.Tallies.push_back({{static_cast<uint32_t>(Counters.size())}});
+    Counters.push_back({Weight});
+    return Counters.size() - 1;
+  };
   for (size_t Index = 0; Index < Code.Routines.size(); ++Index) {
     Steps.countBlocks(Code.Routines[Index], Unit.Functions[Index]);
     Steps.countGuards(Code.Routines[Index], Unit.Functions[Index]);
+    if (Probe)
+      std::ranges::move(planProbe(*Probe, Code, Index, Unit, AddTally),
+                        std::back_inserter(Probed));
   }
   if (std::ranges::any_of(Counters, &Counter::IsUsuallyOne)) {
     Unusual = Counters.size();

@@ -10,7 +10,7 @@
 
 #include "isa/sass/analysis/Effects.h"
 #include "profile/model/Listing.h"
-#include "rewrite/counting/KernelCode.h"
+#include "rewrite/counting/ProbePlan.h"
 #include "rewrite/plan/MachineTwin.h"
 
 namespace cf::rewrite {
@@ -64,6 +64,8 @@ struct Hook {
   std::optional<uint32_t> Issues = {};
   Request Access = {};
   bool IsCollective = false;
+  /// It stands both before and behind the line Last.
+  bool Encloses = false;
 };
 
 struct HookPlan {
@@ -77,12 +79,13 @@ struct HookPlan {
   };
 
   /// Gives the listing its flow graphs and tallies, which do not depend on what
-  /// is watched, and the twin its sums.
-  HookPlan(const KernelCode &Code, Watch Wanted, profile::Listing &Unit,
+  /// is watched, and the twin its sums. Probe may be null.
+  HookPlan(const KernelCode &Code, Watch Wanted, const MachineProbe *Probe, profile::Listing &Unit,
            MachineTwin &Twin);
 
   std::vector<Counter> Counters;
   std::vector<Hook> Hooks;
+  std::vector<ProbeCall> Probed;
   /// If any counter is usually one: as MachineTwin::Unusual.
   std::optional<uint32_t> Unusual;
 };

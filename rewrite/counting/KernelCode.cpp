@@ -307,6 +307,11 @@ KernelCode::KernelCode(const cubin::CubinEditor &File,
                        std::vector<StoredFunction> Given)
     : Architecture(File.architecture()), Sections(std::move(Given)) {
   const Cutter Done(File, *this);
+  for (const StoredFunction &F : Sections)
+    for (const sass::Line &L : F.Code.Lines) {
+      const sass::Effects E(L.Text);
+      Named |= sass::setOf(E.Reads) | sass::setOf(E.Writes);
+    }
   StackSetUp = findStackSetUp(File, *this);
   // A routine weighs as much as the heaviest call in those before it.
   std::vector<double> Entries(Routines.size());

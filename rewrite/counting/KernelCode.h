@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "isa/sass/analysis/Effects.h"
 #include "rewrite/cubin/Extraction.h"
 #include "support/Errors.h"
 
@@ -67,6 +68,8 @@ struct KernelCode {
   uint32_t BlockCount = 0;
   /// It can call the driver's functions, such as printf, and come back.
   bool CallsDriver = false;
+  /// All that any of its instructions names.
+  sass::RegisterSet Named;
   /// The line that makes R1 the stack pointer, if any does so for good.
   std::optional<uint32_t> StackSetUp;
 };

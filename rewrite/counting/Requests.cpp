@@ -31,13 +31,13 @@ public:
     Out("S2R R{}, SR_LEMASK", UpToOwn);
     Out.vote(H.Of, Lanes, M);
     if (A.IsGeneric) {
-      findAddress(I, /*IsWide=*/true);
+      Out.findAddress(I, A.Address, /*IsWide=*/true, X, Q);
       keepLanesOfSpace();
     }
     if (H.Issues)
       countRequest();
     if (A.Bytes != 0) {
-      findAddress(I, A.IsGeneric || A.Space == MemorySpace::Global);
+      Out.findAddress(I, A.Address, A.IsGeneric || A.Space == MemorySpace::Global, X, Q);
       if (A.Space == MemorySpace::Shared)
         findWavefronts();
       else
@@ -54,43 +54,6 @@ public:
   }
 
 private:
-  /// Into X, and Y if it is wide.
-  void findAddress(const sass::Instruction &I, bool IsWide) {
-    const sass::Operand &O = I.Operands[A.Address];
-    const std::string Pattern = O.Pattern.substr(O.Pattern.rfind('['));
-    const bool HasUniform = Pattern.find("UR") != std::string::npos;
-    if (O.Named || O.Atoms.size() < (HasUniform ? 3U : 2U) ||
-        !Pattern.starts_with("[R") || !Pattern.ends_with("+#]"))
-      throw Refusal("the address of its " + I.Opcode + " is not understood");
-    const std::span Atoms = std::span(O.Atoms).last(HasUniform ? 3 : 2);
-    const auto Name = [](const sass::Atom &Register, int Half) {
-      return sass::registerName(Register.Is, Register.isConstantRegister()
-                                                 ? Register.Value
-                                                 : Register.Value + Half);
-    };
-    const int64_t Offset = Atoms.back().Value;
-    const std::string Added = fmt::format("{:#x}", Offset);
-    const std::string Low = fmt::format("R{}", X);
-    const bool AddsUniform = HasUniform && !Atoms[1].isConstantRegister();
-    if (IsWide) {
-      Out.sumPairs(X,
-                   {Name(Atoms[0], 0),
-                    Pattern.starts_with("[R.U32") ? "RZ" : Name(Atoms[0], 1)},
-                   {Added, Offset < 0 ? "-0x1" : "0x0"}, Q);
-      if (AddsUniform)
-        Out.sumPairs(X, {Low, fmt::format("R{}", Y)},
-                     {Name(Atoms[1], 0), Name(Atoms[1], 1)}, Q);
-      return;
-    }
-    const unsigned Shift = Pattern.starts_with("[R.X16")  ? 4
-                           : Pattern.starts_with("[R.X8") ? 3
-                           : Pattern.starts_with("[R.X4") ? 2
-                                                          : 0;
-    Out("LEA R{}, {}, {}, {:#x}", X, Name(Atoms[0], 0), Added, Shift);
-    if (AddsUniform)
-      Out.sum(X, Low, Name(Atoms[1], 0));
-  }
-
   void keepLanesOfSpace() {
     for (const MemorySpace Space : {MemorySpace::Shared, MemorySpace::Local})
       if (A.Space == Space || A.Space == MemorySpace::Global) {
@@ -214,6 +177,42 @@ private:
 };
 
 } // namespace
+
+void HookWriter::findAddress(const sass::Instruction &I, size_t Operand, bool IsWide, unsigned Into, unsigned Carry) {
+    const sass::Operand &O = I.Operands[Operand];
+    const std::string Pattern = O.Pattern.substr(O.Pattern.rfind('['));
+    const bool HasUniform = Pattern.find("UR") != std::string::npos;
+    if (O.Named || O.Atoms.size() < (HasUniform ? 3U : 2U) ||
+        !Pattern.starts_with("[R") || !Pattern.ends_with("+#]"))
+      throw Refusal("the address of its " + I.Opcode + " is not understood");
+    const std::span Atoms = std::span(O.Atoms).last(HasUniform ? 3 : 2);
+    const auto Name = [](const sass::Atom &Register, int Half) {
+      return sass::registerName(Register.Is, Register.isConstantRegister()
+                                                 ? Register.Value
+                                                 : Register.Value + Half);
+    };
+    const int64_t Offset = Atoms.back().Value;
+    const std::string Added = fmt::format("{:#x}", Offset);
+    const std::string Low = fmt::format("R{}", Into);
+    const bool AddsUniform = HasUniform && !Atoms[1].isConstantRegister();
+    if (IsWide) {
+      sumPairs(Into,
+                   {Name(Atoms[0], 0),
+                    Pattern.starts_with("[R.U32") ? "RZ" : Name(Atoms[0], 1)},
+                   {Added, Offset < 0 ? "-0x1" : "0x0"}, Carry);
+      if (AddsUniform)
+        sumPairs(Into, {Low, fmt::format("R{}", Into + 1)},
+                     {Name(Atoms[1], 0), Name(Atoms[1], 1)}, Carry);
+      return;
+    }
+    const unsigned Shift = Pattern.starts_with("[R.X16")  ? 4
+                           : Pattern.starts_with("[R.X8") ? 3
+                           : Pattern.starts_with("[R.X4") ? 2
+                                                          : 0;
+    (*this)("LEA R{}, {}, {}, {:#x}", Into, Name(Atoms[0], 0), Added, Shift);
+    if (AddsUniform)
+      sum(Into, Low, Name(Atoms[1], 0));
+  }
 
 void measure(HookWriter &Out, const Hook &H, const sass::Instruction &I,
              const Scratch &S) {

@@ -30,14 +30,14 @@ void refuseOnProblem(const Messages &Problems) {
 
 /// Completes the listing too.
 MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
-                     const KernelCode &Code, Watch Wanted, double LeastWeight,
+                     const KernelCode &Code, const TwinRequest &Asked, double LeastWeight,
                      profile::Listing &Unit, sass::Assembler &Tool) {
   const CubinEditor::Function &Kernel = Code.Sections.front().Of;
   const std::optional<uint32_t> Registers = File.registers(Kernel);
   if (!Registers)
     throw Refusal("its cubin does not give its registers");
   MachineTwin Twin;
-  const HookPlan Plan(Code, Wanted, Unit, Twin);
+  const HookPlan Plan(Code, Asked.Wanted, Asked.Probe, Unit, Twin);
   const Homes Where(Code, Plan, LeastWeight, Twin);
   WovenCode Woven =
       weaveHooks(Code, Plan, Where, *Registers, placeOfParameter(File, Kernel));
@@ -52,9 +52,7 @@ MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
 }
 
 MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
-                    const CubinEditor::Function &Kernel, Watch Wanted,
-                    profile::Listing &Unit, sass::Assembler &Tool,
-                    const Locator &Locate) {
+                    const CubinEditor::Function &Kernel, TwinRequest Asked, profile::Listing &Unit, sass::Assembler &Tool) {
   if (Whole.Elf.Header.e_type != llvm::ELF::ET_EXEC)
     throw Refusal("its cubin is not linked");
   const auto Reached = cubin::functionsNamedFrom(Whole, Kernel);
@@ -69,8 +67,8 @@ MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
                                       Tool, Editable::Offsets));
   checkAddressTable(Whole, Code);
   Unit = listMachineCode(Code, Cubin);
-  if (Locate)
-    Locate(Unit);
+  if (Asked.Locate)
+    Asked.Locate(Unit);
   Unit.Kernels.front().ParameterCount = Whole.parameters(Kernel).size();
 
   std::string WhyUnwatched;
@@ -79,14 +77,14 @@ MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
     try {
       profile::Listing Planned = Unit;
       MachineTwin Twin =
-          makeTwin(Excerpt, File, Code, Wanted, LeastWeight, Planned, Tool);
+          makeTwin(Excerpt, File, Code, Asked, LeastWeight, Planned, Tool);
       Twin.WhyUnwatched = std::move(WhyUnwatched);
       Unit = std::move(Planned);
       return Twin;
     } catch (const Refusal &Why) {
       if (LeastWeight != 0)
         continue;
-      if (std::exchange(Wanted, Watch::Nothing) == Watch::Nothing)
+      if (std::exchange(Asked.Wanted, Watch::Nothing) == Watch::Nothing)
         throw;
       WhyUnwatched = Why.what();
     }
@@ -100,14 +98,13 @@ bool isOfDeviceRuntime(std::string_view Symbol) {
 }
 
 MachineTwin rewriteKernel(const std::string &Cubin, const std::string &Kernel,
-                          Watch Wanted, sass::Assembler &Tool,
-                          const Locator &Locate) {
+                          const TwinRequest &Asked, sass::Assembler &Tool) {
   profile::Listing Unit = profile::refusedListing(Kernel, {});
   MachineTwin Twin;
   try {
     const CubinEditor Whole(Cubin);
     const CubinEditor::Function &Found = kernelIn(Whole, Kernel);
-    Twin = rewrite(Cubin, Whole, Found, Wanted, Unit, Tool, Locate);
+    Twin = rewrite(Cubin, Whole, Found, Asked, Unit, Tool);
   } catch (const Refusal &Why) {
     Unit.Kernels.front().Refusal = Why.what();
   } catch (const FormatError &Why) {

@@ -16,11 +16,19 @@ bool isOfDeviceRuntime(std::string_view Symbol);
 /// Gives a listing's instructions other positions than the cubin's table does.
 using Locator = std::function<void(profile::Listing &)>;
 
+struct MachineProbe;
+
+struct TwinRequest {
+  Watch Wanted = Watch::Nothing;
+  /// Either may be null.
+  const MachineProbe *Probe = nullptr;
+  Locator Locate = {};
+};
+
 /// Cubin is linked, and has the kernel. Each instruction that is new or changed
 /// has been disassembled again, and read as it was written. What is not
 /// understood gives a listing with a refusal. Throws Error if nvdisasm fails.
 MachineTwin rewriteKernel(const std::string &Cubin, const std::string &Kernel,
-                          Watch Wanted, sass::Assembler &Tool,
-                          const Locator &Locate = {});
+                          const TwinRequest &Asked, sass::Assembler &Tool);
 
 } // namespace cf::rewrite

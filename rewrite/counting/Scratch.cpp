@@ -30,6 +30,15 @@ RegisterSet rowOf(Atom::Kind Is, unsigned First, unsigned End) {
 
 } // namespace
 
+RegisterSet Scratch::registers() const {
+  RegisterSet All;
+  for (const auto &[Rows, Width] :
+       {std::pair(&Quads, 4), std::pair(&Pairs, 2), std::pair(&Singles, 1)})
+    for (const unsigned First : *Rows)
+      All |= rowOf(Atom::Register, First, First + Width);
+  return Saved ? All.set(*Saved) : All;
+}
+
 ScratchFinder::ScratchFinder(const KernelCode &Code, uint32_t Section,
                              unsigned AtLaunch)
     : F(Code.Sections[Section]), Architecture(Code.Architecture),
@@ -195,10 +204,14 @@ Scratch ScratchFinder::find(const Hook &H, Need Wanted) const {
         Line);
     Best = std::max(Best.value_or(Here), Here);
   }
-  if (Best)
-    if (auto Found = choose(Wanted, freeAt(H, Best->second),
-                            spillableAt(H, Best->second), H.Reads, Best->second))
+  if (Best) {
+    const uint32_t Line = Best->second;
+    const uint32_t Next = Line + (H.Encloses ? 1 : 0);
+    if (auto Found = choose(Wanted, freeAt(H, Line) & freeAt(H, Next),
+                            spillableAt(H, Line) & spillableAt(H, Next),
+                            H.Reads, Line))
       return std::move(*Found);
+  }
   throw Refusal("it leaves no registers free for a hook at " +
                 profile::offsetLabel(H.Last * sass::Word::Bytes));
 }

@@ -27,6 +27,8 @@ struct Scratch {
   /// The words below the stack pointer that an enclosing hook has taken.
   uint32_t FirstWord = 0;
 
+  /// All but its predicates.
+  [[nodiscard]] sass::RegisterSet registers() const;
   [[nodiscard]] uint32_t stackBytes() const {
     return (FirstWord + Spilled.size() + 3) / 4 * 16;
   }

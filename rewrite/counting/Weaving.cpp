@@ -8,7 +8,8 @@
 
 #include "rewrite/counting/Weaving.h"
 
-#include "rewrite/counting/Counting.h"
+#include "isa/sass/analysis/Timing.h"
+#include "rewrite/counting/ProbeWriter.h"
 
 #include <deque>
 
@@ -65,6 +66,42 @@ public:
     std::ranges::move(Out.take(), std::back_inserter(Before[S.Line].Lines));
   }
 
+  void place(const ProbeCall &Call) {
+    const sass::Instruction &I = Old[Call.Line].Text;
+    ProbeWriter Writer(Out, Code, Where, Call, I, ++Copies);
+    Hook H{.Last = Call.Line, .Reads = Writer.reads()};
+    const bool IsBehind = Call.When != probe::Where::Before;
+    const bool FollowsCall = IsBehind && I.is("CALL");
+    H.Encloses = IsBehind && !FollowsCall && !I.is("USETMAXREG") &&
+                 Finder.canPrecede(H.Last) && Finder.canPrecede(H.Last + 1);
+    // The instructions that nothing can stand between have no values to give.
+    for (H.Last += IsBehind && !H.Encloses; !Finder.canPrecede(H.Last);)
+      H.Last += IsBehind ? 1 : -1;
+    H.First = H.Last;
+    Planned &Here = Before[H.Last - (IsBehind && !H.Encloses ? 1 : 0)];
+    H.Reads |= H.Encloses ? Here.Held : sass::RegisterSet();
+    Scratch S = Finder.find(H, Writer.need());
+    if (H.Encloses) {
+      S.FirstWord = std::exchange(Here.Spills, Here.Spills + S.Spilled.size());
+      Here.Held |= S.registers();
+    }
+    if (Call.Body->FrameBytes != 0 && !Code.StackSetUp)
+      throw Refusal("it has no stack, which the probe needs");
+    Writer.enter(std::move(S));
+    if (H.Encloses)
+      std::ranges::move(Out.take(), std::back_inserter(Here.Opening));
+    Writer.run();
+    std::vector<sass::Line> Lines = Out.take();
+    std::vector<sass::Line> &To = IsBehind ? Here.Behind : Here.Probed;
+    To.insert(H.Encloses ? To.begin() : To.end(),
+              std::make_move_iterator(Lines.begin()),
+              std::make_move_iterator(Lines.end()));
+    Here.IsReplaced |= Call.When == probe::Where::Instead;
+    Writer.writeRoutines();
+    std::ranges::move(Out.take(), std::back_inserter(Routines));
+    SpillBytes = std::max(SpillBytes, Writer.stackBytes());
+  }
+
   /// Below the stack pointer.
   uint32_t SpillBytes = 0;
 
@@ -72,6 +109,9 @@ public:
     if (IsKernel) {
       Out.publishEarlier();
       Out.begin();
+      // Hooks can come before the kernel's own line for that.
+      if (UsesStack)
+        Out.put(Old[*Code.StackSetUp].Text);
       append(Out.take());
     }
     // The branch to itself that ptxas puts last, and its padding, stay last.
@@ -92,9 +132,13 @@ public:
         Kept.Field.reset();
         Kept.Raw.reset();
       }
+      if (Before[Index].IsReplaced)
+        turnOff(Kept);
       Result.Code.Lines.push_back(std::move(Kept));
       Result.Origins.emplace_back(Index);
-      Result.Code.Lines[First].Labels = std::move(Labels);
+      std::ranges::move(Labels,
+                        std::back_inserter(Result.Code.Lines[First].Labels));
+      writeBehind(Index);
     }
     if (End == Old.size())
       writeEnds();
@@ -105,7 +149,54 @@ private:
   struct Planned {
     std::vector<Hook> Uniform;
     std::vector<sass::Line> Lines;
+    // A probe's: before the line, around it, and before the next one's labels.
+    std::vector<sass::Line> Probed;
+    std::vector<sass::Line> Opening;
+    std::vector<sass::Line> Behind;
+    /// What the hooks around the line have taken.
+    sass::RegisterSet Held;
+    uint32_t Spills = 0;
+    bool IsReplaced = false;
   };
+
+  /// It still raises its barriers.
+  void turnOff(sass::Line &L) const {
+    constexpr unsigned GuardBit = 12;
+    L.Raw->setField(GuardBit, 4, 0xf);
+    L.Text.Guard = sass::parseOperand(
+        sass::unitOf(L.Text, Code.Architecture) == sass::Unit::Uniform ? "!UPT"
+                                                                       : "!PT");
+  }
+
+  void writeBehind(uint32_t Index) {
+    std::vector<sass::Line> &Lines = Before[Index].Behind;
+    if (Lines.empty())
+      return;
+    // A call is to return to the hooks, which a branch past it must not run.
+    if (Old[Index].Text.is("CALL")) {
+      const std::string Label = fmt::format(".L_cf_back{}", Index);
+      Lines.front().Labels.push_back(Label);
+      returnTo(Label, Old[Index + 1].Labels);
+    }
+    append(std::move(Lines));
+  }
+
+  void returnTo(const std::string &Label, const std::vector<std::string> &Was) {
+    std::vector<sass::Line> &All = Result.Code.Lines;
+    for (size_t Index = All.size() - 1; Index-- != 0;) {
+      if (Result.Origins[Index] && All[Index].Text.is("CALL"))
+        return;
+      for (sass::Operand &O : All[Index].Text.Operands)
+        if (std::optional<sass::Reference> Name = O.Named;
+            Name && All[Index].Text.is("MOV UMOV LEPC"))
+          if (std::string &Target =
+                  Name->AddedLabel.empty() ? Name->Name : Name->AddedLabel;
+              std::ranges::count(Was, Target) != 0) {
+            Target = Label;
+            O.refer(*Name);
+          }
+    }
+  }
 
   /// A hook whose vote is in a temporary register.
   struct Started {
@@ -182,13 +273,17 @@ private:
       ++Next;
     // Lanes can take turns at the end of a block, while they wait for others,
     // and when they release others.
+    Planned &Here = Before[Index];
     const bool IsLastPlace =
-        EndsBlock[Next] ||
+        EndsBlock[Next] || !Here.Probed.empty() || !Before[Next].Behind.empty() ||
         Old[Index].Text.is(
             "ACQBULK BAR BMOV BPT BREAK SYNCS UCGABAR* USETMAXREG");
     while (!Waiting.empty() &&
            (IsLastPlace || (IsGoodPlace && Waiting.front().Due <= Cycle)))
       stepOldest();
+    append(Out.take());
+    append(std::move(Here.Probed));
+    append(std::move(Here.Opening));
     if (const auto Found = Leaves.find(Index); Found != Leaves.end())
       leave(Found->second);
     append(Out.take());
@@ -223,6 +318,7 @@ private:
   }
 
   void writeEnds() {
+    append(std::move(Routines));
     if (Leaves.empty())
       return;
     const Scratch S = Finder.findAtExit(HookWriter::ToFlush);
@@ -262,6 +358,9 @@ private:
   std::vector<bool> EndsBlock;
   std::map<uint32_t, Hook> Leaves;
   std::deque<Started> Waiting;
+  /// Of a probe's hooks.
+  size_t Copies = 0;
+  std::vector<sass::Line> Routines;
   /// The least time since the section's start.
   uint64_t Cycle = 0;
 };
@@ -276,6 +375,8 @@ WovenCode weaveHooks(const KernelCode &Code, const HookPlan &Plan,
     Sections.emplace_back(Code, Section, Where, AtLaunch, Parameter);
   for (const Hook &H : Plan.Hooks)
     Sections[H.Section].place(H);
+  for (const ProbeCall &Call : Plan.Probed)
+    Sections[Call.Section].place(Call);
   WovenCode Result;
   for (const Weaver &Each : Sections)
     Result.SpillBytes = std::max(Result.SpillBytes, Each.SpillBytes);

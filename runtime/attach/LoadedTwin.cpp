@@ -1,5 +1,6 @@
 #include "runtime/attach/LoadedTwin.h"
 
+#include "runtime/gpu/launch/ProbeMemory.h"
 #include "support/Errors.h"
 
 #include <bit>
@@ -42,6 +43,7 @@ LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made)
   Code = DeviceFunction::load(Module, Kernel.Known.Name);
   Counters = Twin.Words;
   CanRelay = true;
+  ProbeState = Kernel.Probed ? Kernel.Probed->Address : 0;
 }
 
 CUresult LoadedTwin::renewConstants(CUfunction Renewer, CUstream Stream) const {
@@ -60,6 +62,7 @@ abi::LaunchArgs LoadedTwin::layOut(const Launch &L, Place Where) const {
   abi::LaunchArgs Args{};
   Args.Counters = Counters;
   Args.ProgramConstants = ProgramConstants;
+  Args.ProbeState = ProbeState;
   Args.ShardWords = Twin.ShardWords;
   Args.Shards = Args.SummedShards = std::bit_floor(std::clamp<uint64_t>(
       std::min<uint64_t>({MostWordsInSlot / Twin.ShardWords, volume(L.Grid),

@@ -42,6 +42,7 @@ private:
   mutable profile::FlowSolver Solver;
   CUdeviceptr ProgramConstants = 0;
   CUdeviceptr OwnConstants = 0;
+  CUdeviceptr ProbeState = 0;
 };
 
 } // namespace cf::runtime::gpu

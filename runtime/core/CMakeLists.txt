@@ -3,12 +3,13 @@
 # becomes of each launch, and writes it from a Worker's thread; traces go through
 # the TraceQueue, and addresses through AddressLogs. Copies.h chooses one runtime
 # among those of a process's libraries, and PrivateHeap is all of its memory.
+# A Probe serves the hooks and the host code of a user's probe.
 
 cf_add_library(cf_runtime_core OBJECT
   USES cf_format cf_rewrite_plan
   SOURCES AddressLogs.cpp Copies.cpp KernelCatalog.cpp Log.cpp NoLaunchMark.cpp
-    PrivateHeap.cpp Recorder.cpp Session.cpp Settings.cpp TraceBudget.cpp
-    TraceQueue.cpp TraceSpool.cpp Worker.cpp)
+    PrivateHeap.cpp Probe.cpp ProbeRecords.cpp Recorder.cpp Session.cpp
+    Settings.cpp TraceBudget.cpp TraceQueue.cpp TraceSpool.cpp Worker.cpp)
 
 target_include_directories(cf_runtime_core SYSTEM PRIVATE
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)

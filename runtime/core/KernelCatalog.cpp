@@ -110,7 +110,7 @@ void KernelCatalog::findSite(KnownKernel &K) const {
   }
 }
 
-const KnownKernel &KernelCatalog::loadKernel(std::string_view Encoded,
+KnownKernel &KernelCatalog::loadKernel(std::string_view Encoded,
                                              std::string_view Name) {
   auto Entry = Listings.find(Encoded);
   if (Entry == Listings.end())

@@ -23,7 +23,7 @@ public:
   [[nodiscard]] std::vector<std::string> units() const;
 
   /// Throws FormatError.
-  const KnownKernel &loadKernel(std::string_view Encoded,
+  KnownKernel &loadKernel(std::string_view Encoded,
                                 std::string_view Name);
   const KnownKernel &foreignKernel(std::string_view Name);
 

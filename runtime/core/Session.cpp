@@ -9,6 +9,7 @@
 #include "runtime/core/KernelCatalog.h"
 #include "runtime/core/Log.h"
 #include "runtime/core/NoLaunchMark.h"
+#include "runtime/core/Probe.h"
 #include "runtime/core/Recorder.h"
 #include "runtime/core/SignalShield.h"
 
@@ -40,6 +41,15 @@ std::string cuptiItems(const Settings &Config) {
   return (std::string(Config.Time ? ",time" : "") +
           (Config.Sass ? ",sass" : "") + (Config.Stalls ? ",stalls" : ""))
       .substr(1);
+}
+
+std::vector<uint64_t> talliesIn(std::span<const uint64_t> Counters,
+                                const KnownKernel &K) {
+  std::vector<uint64_t> Tallies;
+  for (const uint32_t Index : K.Info->Functions)
+    for (const profile::Tally &T : K.Listing->Functions[Index].Tallies)
+      Tallies.push_back(Counters[T.Counter]);
+  return Tallies;
 }
 
 class ProcessSession final : public Session {
@@ -89,21 +99,44 @@ public:
   bool begin(Launch &L) override {
     return succeeds([&] {
       Recorder *R = HasGivenUp ? nullptr : recorderIfAny();
-      return R && R->begin(L, Profiling.load(std::memory_order_relaxed));
+      if (!R || !R->begin(L, Profiling.load(std::memory_order_relaxed)))
+        return false;
+      if (L.Kernel->Probing)
+        L.Kernel->Probing->noteBegin();
+      return true;
     });
   }
   void finish(const Launch &L, uint64_t DurationNs,
               std::span<const uint64_t> Counters) override {
-    guard([&] { recorder().finish(L, DurationNs, Counters); });
+    guard([&] {
+      if (L.Kernel->Probing)
+        L.Kernel->Probing->noteEnd(L, talliesIn(Counters, *L.Kernel));
+      recorder().finish(L, DurationNs, Counters);
+    });
   }
   void finishWatched(const Launch &L, uint64_t DurationNs,
                      rewrite::WatchResult Result) override {
-    guard([&] { recorder().finishWatched(L, DurationNs, std::move(Result)); });
+    guard([&] {
+      if (L.Kernel->Probing)
+        L.Kernel->Probing->noteEnd(L, Result.Tallies);
+      recorder().finishWatched(L, DurationNs, std::move(Result));
+    });
   }
   void lose(const Launch &L, Loss Why, std::string_view Detail) override {
-    guard([&] { recorder().lose(L, Why, Detail); });
+    guard([&] {
+      std::string Cause(Detail);
+      if (Probe *Own = L.Kernel->Probing) {
+        Own->noteEnd(L, {});
+        if (Why == Loss::Faulted)
+          Cause += "; unless that happens without it too, the cause is the "
+                   "probe " + Own->path();
+      }
+      recorder().lose(L, Why, Cause);
+    });
   }
   void cancel(const Launch &L) override {
+    if (L.Kernel->Probing)
+      L.Kernel->Probing->noteEnd(L, {});
     guard([&] { recorder().cancel(L); });
   }
   bool appendTrace(Trace &T, uint32_t Lane,
@@ -169,6 +202,7 @@ private:
   }
   void stopCounting(const char *Cause) noexcept override;
   void noteOnce(LogLevel Level, std::string_view Message, bool IsOfUnseen);
+  void addProbe(KnownKernel &K);
   void locateOutput();
   Recorder *startRecording();
 
@@ -177,6 +211,11 @@ private:
   std::atomic<bool> HasGivenUp{false};
   /// Made at the first launch, so that a run without one moves no files.
   std::atomic<Recorder *> Current{nullptr};
+
+  /// By their images. Host code may do anything as it is loaded, so no other
+  /// lock is held with this one.
+  std::mutex ProbeMutex;
+  std::map<std::string_view, Probe *> Probes;
 
   // The mutexes are taken in this order.
   std::mutex CatalogMutex;
@@ -312,11 +351,29 @@ void ProcessSession::registerUnit(const abi::UnitRecord &Unit) {
   Catalog.registerUnit(Unit);
 }
 
+void ProcessSession::addProbe(KnownKernel &K) {
+  const profile::Probe &Info = K.Listing->Probing;
+  const std::scoped_lock Lock(ProbeMutex);
+  if (Info.Path.empty() || !K.Selected || K.Probing)
+    return;
+  try {
+    if (!Probes.contains(Info.Image))
+      Probes[Info.Image] = new Probe(*this, Info);
+  } catch (const Error &Why) {
+    refuseToStart("cannot load the probe " + Info.Path + ": " + Why.what());
+  }
+  K.Probing = Probes[Info.Image];
+  K.Probing->addKernel(K);
+}
+
 const KnownKernel *ProcessSession::loadKernel(std::string_view Encoded,
                                               std::string_view Name) {
   try {
-    const std::scoped_lock Lock(CatalogMutex);
-    return &Catalog.loadKernel(Encoded, Name);
+    std::unique_lock Lock(CatalogMutex);
+    KnownKernel &K = Catalog.loadKernel(Encoded, Name);
+    Lock.unlock();
+    addProbe(K);
+    return &K;
   } catch (const FormatError &Error) {
     logOnce(LogLevel::Error, "kernel " + std::string(Name) +
                                  " cannot be counted: " + Error.what());
@@ -338,6 +395,8 @@ void ProcessSession::addDevice(const profile::DeviceInfo &Device) {
 void ProcessSession::close() {
   if (ThisPlatform.BeforeClose)
     guard(ThisPlatform.BeforeClose);
+  for (const auto &[Image, Each] : Probes)
+    guard([&] { Each->close(); });
   bool ExpectedLaunches = false;
   bool MayHaveLaunched = false;
   {

@@ -43,6 +43,8 @@ inline constexpr uint32_t WarpLanes = 32;
 
 inline uint64_t volume(const Extent &E) { return uint64_t{E[0]} * E[1] * E[2]; }
 
+class Probe;
+
 /// A kernel that the program has used. It lives as long as the process.
 struct KnownKernel {
   /// Both are null for a kernel of which only the name is known.
@@ -57,6 +59,8 @@ struct KnownKernel {
   bool MatchesFilter = false;
   /// Whether the kernel has twins and CF_KERNELS selects it.
   bool Selected = false;
+  /// Null unless its twins have a probe.
+  Probe *Probing = nullptr;
 
   [[nodiscard]] bool isMachineCode() const {
     return Listing && Listing->IsMachineCode;

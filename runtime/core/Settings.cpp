@@ -163,6 +163,11 @@ constexpr auto Variables = std::to_array<Variable>({
      [](std::string_view Text, Settings &S) {
        return parseChoice(Text, {"ptx", "sass"}, S.MachineLevel);
      }},
+    {"CF_RUN_PROBE", "the path of a folder",
+     [](std::string_view Text, Settings &S) {
+       S.ProbeFolder = Text;
+       return true;
+     }},
     {"CF_REPLACE", "the path of a text",
      [](std::string_view Text, Settings &S) {
        S.Replacement = Text;

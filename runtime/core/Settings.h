@@ -29,11 +29,13 @@ struct Settings {
   bool Time = false;
   bool Sass = false;
   bool Stalls = false;
-  // These two are for the attached library.
+  // These three are for the attached library.
   /// The kernels of clang_cf++ are counted in machine code too.
   bool MachineLevel = false;
   /// The path of edited machine code to run; empty for none.
   std::string Replacement;
+  /// The folder in which `counterflow run` has built a probe; empty for none.
+  std::string ProbeFolder;
   /// The file to load CUPTI from; empty to search for it.
   std::string CuptiPath;
   /// The folder, with its placeholders such as %p.

@@ -73,6 +73,8 @@ def command_files(build: Path) -> Iterator[tuple[str, Path]]:
     if command.exists():
         yield "bin/counterflow", command
         yield ATTACHED_LIBRARY, build / ATTACHED_LIBRARY
+        for header in sorted(build.glob("lib/counterflow/include/counterflow/probe*.h")):
+            yield str(header.relative_to(build)), header
         linked = subprocess.run(["ldd", command], capture_output=True, text=True, check=False)
         for name, path in re.findall(r"(\S+) => (/\S+)", linked.stdout):
             if not SYSTEM_LIBRARY.match(name):
@@ -90,7 +92,7 @@ def pack(
     path: Path, toolchain: Toolchain, tests: Sequence[str], programs: Sequence[Program]
 ) -> None:
     files = [("pytest.ini", ROOT / "pytest.ini"), *command_files(toolchain.build)]
-    for file in sorted((ROOT / "test").rglob("*")):
+    for file in sorted([*(ROOT / "test").rglob("*"), *ROOT.glob("examples/probes/*")]):
         name = str(file.relative_to(ROOT))
         if file.is_file() and "__pycache__" not in file.parts and name != "test/conftest.py":
             files.append((name, file))

@@ -129,8 +129,8 @@ class Toolchain:
         """Files outside the program's folder that a command reads."""
         files: set[Path] = set()
         for word in command[1:]:
-            if word.startswith("/"):
-                _with_includes(Path(word), files)
+            if (path := word.removeprefix("--cf-probe=")).startswith("/"):
+                _with_includes(Path(path), files)
         if command[0].endswith("clang_cf++"):
             library = self.build / "lib" / "counterflow"
             files.add(Path(command[0]))

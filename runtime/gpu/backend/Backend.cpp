@@ -426,7 +426,7 @@ void GpuBackend::endContexts(
     std::string_view Why) {
   Row.interrupt();
   for (const auto &Ctx : Doomed)
-    Ctx->Pending.settle(Ctx->Handle);
+    Ctx->settle();
   if (Real.succeeds())
     for (const auto &Ctx : Doomed)
       forget(*Ctx, Why);
@@ -439,7 +439,7 @@ void GpuBackend::resetDevice(std::optional<CUdevice> Device, RealCall &Real) {
   if (const auto Current = Known.current();
       !Device && Current && !Current->IsPrimary) {
     Row.interrupt();
-    Current->Pending.settle(Current->Handle);
+    Current->settle();
     Real();
     Current->forgetKernels();
     return persist();
@@ -480,7 +480,7 @@ void GpuBackend::settle() {
     return;
   Row.interrupt();
   for (const auto &Ctx : Known.all())
-    Ctx->Pending.settle(Ctx->Handle);
+    Ctx->settle();
 }
 
 void GpuBackend::beforeUnload() {

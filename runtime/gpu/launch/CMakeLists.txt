@@ -8,4 +8,5 @@
 cf_add_library(cf_gpu_launch OBJECT
   USES cf_gpu_driver
   SOURCES Context.cpp CountedLaunch.cpp KernelHandles.cpp LoadedKernel.cpp
-    PendingLaunches.cpp Relay.cpp Residency.cpp SlotPool.cpp StackLimit.cpp)
+    PendingLaunches.cpp ProbeMemory.cpp Relay.cpp Residency.cpp SlotPool.cpp
+    StackLimit.cpp)

@@ -3,6 +3,8 @@
 
 #include "runtime/gpu/launch/Context.h"
 
+#include "runtime/gpu/launch/ProbeMemory.h"
+
 #include <algorithm>
 
 namespace cf::runtime::gpu {
@@ -72,12 +74,46 @@ std::shared_ptr<LoadedKernel> Context::loadKernel(const void *Key,
                                              Function, Multiprocessors);
   if (Made->Known.Selected) {
     Made->Publisher = Collector::of(Source->loadCollector(*Made));
+    if (Made->Known.Probing)
+      addProbe(*Made);
     Made->Instrumented = Instrumenting->instrument(*Made);
   }
   const std::scoped_lock Lock(Mutex);
   if (Function)
     Kernels[Function] = Made;
   return Kernels[Key] = std::move(Made);
+}
+
+void Context::addProbe(LoadedKernel &Kernel) {
+  const std::scoped_lock Lock(ProbeMutex);
+  ProbeMemory *&Own = Probes[Kernel.Known.Probing];
+  if (!Own)
+    Own = ProbeMemory::make(*Kernel.Known.Probing, *this);
+  // A twin in machine code gets the address with each launch. A module lacks
+  // the variable if no hook needs it.
+  CUdeviceptr Variable = 0;
+  if (Own && !Kernel.Known.isMachineCode())
+    driver().cuModuleGetGlobal.ignoringFailure(
+        &Variable, nullptr, Kernel.Module,
+        rewrite::stateSymbolOf(Kernel.Known.Listing->Probing.Image).c_str());
+  if (Variable == 0 ||
+      Stream.write(Variable, &Own->Address, sizeof Own->Address) == CUDA_SUCCESS)
+    Kernel.Probed = Own;
+}
+
+void Context::settle() {
+  std::unique_lock Lock(ProbeMutex);
+  const auto Kept = Probes;
+  Lock.unlock();
+  Pending.settle(Handle, [&Kept] {
+    uint64_t Taken = 0;
+    for (const auto &[Of, Memory] : Kept)
+      Taken += Memory ? Memory->Taken.load() : 0;
+    return Taken;
+  });
+  for (const auto &[Of, Memory] : Kept)
+    if (Memory)
+      Of->fetch(*Memory);
 }
 
 void Context::forgetKernels() {

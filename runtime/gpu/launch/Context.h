@@ -33,6 +33,8 @@ public:
   void forgetKernels();
   /// As forgetKernels(), but the code of the registered units stays.
   void forgetProgramModules();
+  /// Waits for the pending launches, and keeps what would go with the context.
+  void settle();
   [[nodiscard]] uint32_t multiprocessors() const { return Multiprocessors; }
 
   Session &Owner;
@@ -48,10 +50,14 @@ public:
   const std::unique_ptr<KernelSource> Source;
 
 private:
+  void addProbe(LoadedKernel &Kernel);
+
   const std::unique_ptr<Instrumenter> Instrumenting;
   uint32_t Multiprocessors = 0;
   std::mutex Mutex;
   std::unordered_map<const void *, std::shared_ptr<LoadedKernel>> Kernels;
+  std::mutex ProbeMutex;
+  std::map<Probe *, ProbeMemory *> Probes;
 };
 
 /// Any thread may call any member. It is never destroyed.

@@ -2,6 +2,8 @@
 
 #include "runtime/gpu/launch/CountedLaunch.h"
 
+#include "runtime/gpu/launch/ProbeMemory.h"
+
 namespace cf::runtime::gpu {
 
 bool isCapturing(CUstream Stream) {
@@ -32,6 +34,10 @@ void CountedLaunch::beginUntouched(std::string_view Why) {
 bool CountedLaunch::begin(const Starter &Given) {
   Start = &Given;
   Selected = Ctx.Owner.begin(Record);
+  if (Selected && Kernel.Probed) {
+    Kernel.Known.Probing->before(*Kernel.Probed, Record);
+    IsAwaited = Kernel.Known.Probing->waitsForLaunches();
+  }
   return Selected && Kernel.Instrumented->start(*this);
 }
 
@@ -68,7 +74,7 @@ bool CountedLaunch::tryTwin(
                "device is too full or too busy";
     return false;
   }
-  const bool IsAdmitted = Row && Twin->CanRelay && Row->admits(Stream);
+  const bool IsAdmitted = Row && Twin->CanRelay && !IsAwaited && Row->admits(Stream);
   Slot *S = reserve(*Twin, IsAdmitted);
   if (!S) {
     Obstacle = "there is no memory left for its counters";
@@ -110,6 +116,17 @@ void CountedLaunch::announce() {
 }
 
 void CountedLaunch::commit() {
+  submit();
+  if (!IsAwaited)
+    return;
+  const RelaxedCapture Relaxed;
+  if (driver().cuStreamSynchronize(Stream) != CUDA_SUCCESS)
+    return;
+  Ctx.Pending.reportEnded();
+  Kernel.Known.Probing->after(*Kernel.Probed, Record);
+}
+
+void CountedLaunch::submit() {
   if (!Held) {
     if (Selected)
       Ctx.Owner.lose(Record, Loss::Untouched, Obstacle);

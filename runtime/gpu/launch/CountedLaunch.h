@@ -66,6 +66,7 @@ public:
 private:
   /// Lays out the counters, and gives them a slot. Null if there is none.
   Slot *reserve(const InstrumentedKernel &Twin, bool MayWait);
+  void submit();
 
   Context &Ctx;
   LoadedKernel &Kernel;
@@ -74,6 +75,8 @@ private:
   Relay *Row;
   Launch Record;
   bool Selected = false;
+  /// Its probe has host code to run at its end.
+  bool IsAwaited = false;
   /// Only during begin().
   const Starter *Start = nullptr;
   StackLimit::Hold Stack;

@@ -151,6 +151,8 @@ const char *LoadedKernel::obstacle(const DeviceFunction &Twin,
                                    const LaunchShape &Shape) const {
   if (!Twin.Handle || !Publisher.Handle)
     return "its instrumented version could not be loaded";
+  if (Known.Probing && !Probed)
+    return "there is no memory for its probe";
   if (isTooLarge(Twin, Shape))
     return "its instrumented version needs too many registers for a launch of "
            "this size";

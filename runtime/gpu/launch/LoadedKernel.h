@@ -57,6 +57,8 @@ CUresult launchWith(CUfunction Kernel, abi::LaunchArgs &Args, uint32_t Ctas,
                     uint32_t Threads, CUstream Stream,
                     bool MayStartEarly = false);
 
+class ProbeMemory;
+
 struct KernelIdentity {
   const KnownKernel &Known;
   /// Empty for a kernel with no listing.
@@ -101,6 +103,8 @@ public:
   Collector Publisher;
   /// Null unless the kernel is selected.
   std::shared_ptr<Twins> Instrumented;
+  /// Of its probe. Null if it has none, or there was no room.
+  ProbeMemory *Probed = nullptr;
   /// For KernelHandles::catchUp.
   std::atomic<uint64_t> ChangesSeen{0};
 

@@ -229,7 +229,7 @@ bool PendingLaunches::drain(bool IsLoading) {
   return true;
 }
 
-void PendingLaunches::settle(CUcontext Context) {
+void PendingLaunches::settle(CUcontext Context, FunctionRef<uint64_t> OtherProgress) {
   // Other threads may go on launching.
   uint64_t Horizon = 0;
   {
@@ -246,7 +246,7 @@ void PendingLaunches::settle(CUcontext Context) {
       const size_t Awaited = std::ranges::count_if(Open, [&](const Slot *S) {
         return S->Serial > SettledSerial && S->Serial <= Horizon;
       });
-      uint64_t Progress = 0;
+      uint64_t Progress = OtherProgress();
       for (const Channel *C : Channels)
         Progress += C->progress();
       if (const bool Streams = std::exchange(Streamed, Progress) != Progress;

@@ -47,8 +47,9 @@ public:
   bool drain(bool IsLoading);
 
   /// Waits for the launches made so far, until they end, the context faults, or
-  /// none has ended for CF_EXIT_WAIT. It waits for each only once.
-  void settle(CUcontext Context);
+  /// none has ended for CF_EXIT_WAIT. It waits for each only once. It also goes
+  /// on while OtherProgress grows.
+  void settle(CUcontext Context, FunctionRef<uint64_t> OtherProgress);
   /// The context has faulted, so what has not arrived never will.
   void fail(CUresult Fault);
   [[nodiscard]] bool hasFailed() const { return Failed; }

@@ -91,7 +91,7 @@ KernelTwins::KernelTwins(Context &Ctx, LoadedKernel &Kernel,
   Tracing = Make(Records, /*IsTraceTwin=*/true);
   Kernel.copyAttributes();
 
-  Watching.emplace(Ctx, Kernel, Ring, Config.Warps || TracingYields);
+  Watching.emplace(Ctx, Kernel, Ring, !Known.Probing && (Config.Warps || TracingYields));
   raiseStack(/*IsLoading=*/true);
   Ctx.Owner.log(LogLevel::Debug,
                 "registers of " + Known.Demangled + ": " +
@@ -162,6 +162,12 @@ bool KernelTwins::tryCompiled(CountedLaunch &Counted,
 
 bool KernelTwins::tryWatching(CountedLaunch &Counted) {
   const LaunchShape &Shape = Counted.Shape;
+  if (Kernel.Known.Probing) {
+    Counted.Obstacle = "the twin for that would lack its probe";
+    if (Config.Warps)
+      Counted.Warning = "kernels that were built with a probe get only counts";
+    return false;
+  }
   const std::shared_ptr<const WatchingTwin> Twin = Watching->choose(Shape);
   Counted.Obstacle = Twin->Obstacle;
   if (!Twin->Shard.Packed.empty() &&

@@ -13,7 +13,7 @@ cf_add_library(cf_cpu_streams OBJECT
     GraphExec.cpp
     GraphNodes.cpp
     KernelCall.cpp
-    KernelRun.cpp
+    KernelRun.cpp ProbedRun.cpp
     ManagedMemory.cpp
     Operation.cpp
     Pools.cpp

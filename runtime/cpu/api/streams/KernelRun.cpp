@@ -5,6 +5,7 @@
 #include "runtime/cpu/api/device/DeviceModel.h"
 #include "runtime/cpu/api/device/Occupancy.h"
 #include "runtime/cpu/api/device/Variables.h"
+#include "runtime/cpu/api/streams/ProbedRun.h"
 #include "runtime/cpu/api/streams/Stream.h"
 #include "runtime/cpu/engine/Watcher.h"
 
@@ -75,6 +76,8 @@ private:
 OpenLaunches &openLaunches() { return immortal<OpenLaunches>(); }
 
 bool hostCanWrite(const void *Address) {
+  if (ProbedRun::isInRing(Address))
+    return true;
   std::lock_guard Lock(processLock());
   AllocationRef A = findAllocation(Address);
   return A && (A->isOnHost() || A->isManaged());
@@ -161,7 +164,11 @@ struct KernelRun {
 
   [[nodiscard]] LaunchResult run() const {
     VariablesInUse Variables(On->Ordinal);
-    return runLaunch(Request);
+    ProbedRun Probed(*Request.Unit, Record, IsCounted);
+    LaunchResult Result = runLaunch(Request);
+    if (!Result.Failure)
+      Probed.finish();
+    return Result;
   }
 
   void keepOutput(const std::string &Text) const {
@@ -258,6 +265,9 @@ void persistEndedLaunches() {
   openLaunches().ifOpen([](Session &S) { S.persist(); });
 }
 
-void loseOpenLaunches() { openLaunches().close(); }
+void loseOpenLaunches() {
+  openLaunches().close();
+  fetchProbes();
+}
 
 } // namespace cf::runtime::cpu::cudart

@@ -1,0 +1,53 @@
+// A user's probe in machine code. Each hook was compiled as a kernel, and is
+// kept as lines that can be copied to any site under other registers.
+
+#pragma once
+
+#include "isa/sass/analysis/Effects.h"
+#include "isa/sass/Function.h"
+#include "isa/sass/codec/Assembler.h"
+#include "rewrite/probes/Declarations.h"
+
+namespace cf::rewrite {
+
+struct HookBody {
+  /// Its code reads the address of the probe's state here, in bank 0.
+  static constexpr int64_t StateConstant = 0x7ff0;
+  /// As a label, the start of the section that it is copied to.
+  static constexpr std::string_view BaseLabel = ".L_base";
+
+  /// With no control fields. It ends at an EXIT, or behind its last line.
+  std::vector<sass::Line> Lines;
+  /// Those that it calls.
+  std::vector<sass::Line> Routines;
+  uint32_t FrameBytes = 0;
+
+  // The rest follows from those.
+  ProbeWords Read;
+  ProbeWords Written;
+  /// By sass::Atom::Kind, its rows of registers that must stay together: the
+  /// width of each, by its first.
+  std::array<std::map<unsigned, unsigned>, sass::Atom::Convergence + 1> Rows;
+  /// Its lanes can part.
+  bool Branches = false;
+};
+
+/// The probe::abi::Word that an LDS reads or an STS writes, if it stands for
+/// one.
+std::optional<unsigned> markerOf(const sass::Instruction &I);
+
+struct MachineProbe {
+  /// Takes what prepareProbe made. Throws Error.
+  explicit MachineProbe(std::string_view Prepared);
+
+  profile::Probe Info;
+  std::vector<ProbeHook> Hooks;
+  /// For each hook; the second is for a generic address.
+  std::vector<std::array<HookBody, 2>> Bodies;
+};
+
+/// Cubin is the probe's device code. Throws Error with what is wrong with it.
+std::string prepareProbe(const std::string &Path, const std::string &Cubin,
+                         std::string HostCode, sass::Assembler &Tool);
+
+} // namespace cf::rewrite
