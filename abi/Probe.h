@@ -4,8 +4,8 @@
 // For a hook `f`, the probe's device code has the constant __cf_where_f, and
 // the functions __cf_hook_f and, for a generic address, __cf_generic_f. They
 // reach their site through numbered words: in IR by calls of __cf_input and its
-// kin, and in machine code by accesses to shared memory from FirstMarker on. Each
-// copy of a hook has those replaced.
+// kin, and in machine code by accesses to shared memory from FirstMarker on.
+// Each copy of a hook has those replaced.
 
 #pragma once
 

@@ -140,7 +140,8 @@ bool addNamedStep(StringRef Name, ModulePassManager &Passes,
                   ArrayRef<PassBuilder::PipelineElement>) {
   if (Name == "cf-settle-products")
     Passes.addPass(createModuleToFunctionPassAdaptor(SettleCarriedProducts()));
-  else if (is_contained({"cf-mark", "cf-probe", "print<cf-listing>", "cf-twins"}, Name))
+  else if (is_contained(
+               {"cf-mark", "cf-probe", "print<cf-listing>", "cf-twins"}, Name))
     Passes.addPass(Step([Name = Name.str()](Module &M) {
       diagnose(M, markUnderOpt(M, Name));
     }));

@@ -343,7 +343,8 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
   return Unit;
 }
 
-void addProbe(const Request &R, const Installation &I, Plan &P, DependencyFile &Rule, CudaUnit &Unit) {
+void addProbe(const Request &R, const Installation &I, Plan &P,
+              DependencyFile &Rule, CudaUnit &Unit) {
   if (R.Probe.empty() || R.Plain)
     return;
   const Input Source{realPath(R.Probe), "cuda"};

@@ -23,6 +23,7 @@ CudaUnit describeUnit(const Request &R, const Installation &I,
 
 /// Plans the compilation of Request::Probe, and has the unit's device commands
 /// take it.
-void addProbe(const Request &R, const Installation &I, Plan &P, DependencyFile &Rule, CudaUnit &Unit);
+void addProbe(const Request &R, const Installation &I, Plan &P,
+              DependencyFile &Rule, CudaUnit &Unit);
 
 } // namespace cf::driver

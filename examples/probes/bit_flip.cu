@@ -19,7 +19,8 @@ __device__ Target Wanted;
 __device__ void flip(Site Here) {
   const bool IsInRow =
       (threadIdx.y | threadIdx.z | blockIdx.y | blockIdx.z) == 0;
-  if (!IsInRow || 1LL * blockIdx.x * blockDim.x + threadIdx.x != Wanted.Thread ||
+  if (!IsInRow ||
+      1LL * blockIdx.x * blockDim.x + threadIdx.x != Wanted.Thread ||
       !Here.guard() || Wanted.Bit >= 8 * Here.resultShape().Bytes ||
       Wanted.ResultsBefore-- != 0)
     return;

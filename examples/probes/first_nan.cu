@@ -15,12 +15,11 @@ __device__ bool hasNan(Shape Is, unsigned long long Bits) {
                                   : Is.Of == Type::F32 ? 0x8000000080000000
                                                        : 0x8000800080008000;
   // Added to a magnitude, this carries into the sign if that is past infinity.
-  const unsigned long long Mantissa = Is.Of == Type::F64   ? 0x000fffffffffffff
-                                      : Is.Of == Type::F32 ? 0x007fffff007fffff
-                                      : Is.Of == Type::F16 ? 0x03ff03ff03ff03ff
-                                      : Is.Of == Type::BF16
-                                          ? 0x007f007f007f007f
-                                          : 0;
+  const unsigned long long Mantissa = Is.Of == Type::F64    ? 0x000fffffffffffff
+                                      : Is.Of == Type::F32  ? 0x007fffff007fffff
+                                      : Is.Of == Type::F16  ? 0x03ff03ff03ff03ff
+                                      : Is.Of == Type::BF16 ? 0x007f007f007f007f
+                                                            : 0;
   return (((Bits & ~Sign) + Mantissa) & Sign) != 0;
 }
 

@@ -20,8 +20,9 @@ __device__ void check(Site Here) {
   const bool IsSame = Bytes == 1   ? holds<unsigned char>(Here, New.x)
                       : Bytes == 2 ? holds<unsigned short>(Here, New.x)
                       : Bytes == 4 ? holds<unsigned>(Here, New.x)
-                      : Bytes == 8 ? holds(Here, New.x)
-                                   : holds(Here, New.x) && holds(Here, New.y, 1);
+                      : Bytes == 8
+                          ? holds(Here, New.x)
+                          : holds(Here, New.x) && holds(Here, New.y, 1);
   Here.count(Stores);
   if (IsSame)
     Here.count(Redundant);

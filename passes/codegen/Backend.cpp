@@ -161,7 +161,7 @@ extractFunctions(const Module &M,
     // uses it, where the copy's functions would not see it.
     return G->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED ||
            G->getName().starts_with(abi::LinkPrefix) ||
-G->getName().starts_with("__cf_probe_");
+           G->getName().starts_with("__cf_probe_");
   });
   StripDebugInfo(*Copy);
   Copy->setModuleInlineAsm("");

@@ -19,7 +19,8 @@ inline cl::opt<std::string>
     Libdevice("cf-libdevice", cl::desc("The toolkit's bitcode, on the device"));
 
 inline cl::opt<std::string>
-    Probe("cf-probe-ir", cl::desc("The IR of a probe, whose hooks are inserted"));
+    Probe("cf-probe-ir",
+          cl::desc("The IR of a probe, whose hooks are inserted"));
 
 inline cl::opt<std::string>
     ProbeHost("cf-probe-host", cl::desc("The library with its host code"));

@@ -63,7 +63,9 @@ std::vector<IrSite> ProbeCalls::findSites(SourcePositions &Positions,
   std::vector<IrSite> Sites;
   const auto Add = [&](Instruction &At, probe::Class Is, const char *Name,
                        const DILocation *Location) -> rewrite::SiteFacts & {
-    return Sites.emplace_back(&At, rewrite::SiteFacts{Is, Name, Positions.add(Location)})
+    return Sites
+        .emplace_back(&At,
+                      rewrite::SiteFacts{Is, Name, Positions.add(Location)})
         .Facts;
   };
   DISubprogram *Source = F.getSubprogram();
@@ -78,8 +80,8 @@ std::vector<IrSite> ProbeCalls::findSites(SourcePositions &Positions,
     Facts.Block = Number;
     Facts.Instructions = Listed.size();
     for (const profile::Instruction &I : reverse(Listed))
-      Facts.Position = Unit.Positions[I.Position].Line != 0 ? I.Position
-                                                            : Facts.Position;
+      Facts.Position =
+          Unit.Positions[I.Position].Line != 0 ? I.Position : Facts.Position;
   }
   for (Instruction &I : instructions(F)) {
     for (IrSite &Site : sitesOf(I)) {
@@ -141,24 +143,26 @@ void ProbeCalls::call(uint32_t Number, IrSite &Site, Instruction *Before) {
   // All other uses are to get what the hook returns.
   Instruction *StandIn = nullptr;
   if (Changes) {
-    StandIn = Builder.Insert(new FreezeInst(PoisonValue::get(Site.Result->getType())));
+    StandIn = Builder.Insert(
+        new FreezeInst(PoisonValue::get(Site.Result->getType())));
     Site.Result->replaceAllUsesWith(StandIn);
   }
-  LoadInst *State = Builder.CreateLoad(Probe.State->getValueType(), Probe.State);
+  LoadInst *State =
+      Builder.CreateLoad(Probe.State->getValueType(), Probe.State);
   State->setMetadata(LLVMContext::MD_invariant_load,
                      MDNode::get(F.getContext(), {}));
   SmallVector<Value *> Arguments = {State};
-  for (const uint32_t Word :
-       rewrite::addSite(Unit, Index, hashBytes(options::Unit), Number, Site.Facts))
+  for (const uint32_t Word : rewrite::addSite(
+           Unit, Index, hashBytes(options::Unit), Number, Site.Facts))
     Arguments.push_back(Builder.getInt32(Word));
   const auto Pass = [&](Value *V, unsigned Words) {
     for (unsigned Word = 0; Word < Words; ++Word)
-      Arguments.push_back(
-          wordOf(Builder,
-                 Hook.Read[Arguments.size() - 1] || (Changes && V == Site.Result)
-                     ? V
-                     : nullptr,
-                 Word));
+      Arguments.push_back(wordOf(Builder,
+                                 Hook.Read[Arguments.size() - 1] ||
+                                         (Changes && V == Site.Result)
+                                     ? V
+                                     : nullptr,
+                                 Word));
   };
   Pass(Site.Guard ? Site.Guard : Builder.getTrue(), 1);
   Pass(Site.Address, 2);

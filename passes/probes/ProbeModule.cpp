@@ -57,7 +57,8 @@ Offsets placeVariables(Module &Probe, rewrite::ProbeDeclarations &Declared) {
     }
     if (Variable.isDeclaration() ||
         Variable.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_GLOBAL)
-      throw Error(demangled(Name) + " must be a __device__ variable of its own");
+      throw Error(demangled(Name) +
+                  " must be a __device__ variable of its own");
     const uint64_t Bytes =
         Probe.getDataLayout().getTypeAllocSize(Variable.getValueType());
     Placed[&Variable] =
@@ -210,7 +211,8 @@ void ProbeModule::load(TargetMachine &Target, bool IsForCpu) {
   for (Hook &Each : Hooks)
     for (auto [Code, Prefix] : zip_equal(Each.Code, Prefixes))
       Code = M.getFunction(Prefix.str() + Each.Declared->Name);
-  auto *Address = PointerType::get(M.getContext(), NVPTXAS::ADDRESS_SPACE_GLOBAL);
+  auto *Address =
+      PointerType::get(M.getContext(), NVPTXAS::ADDRESS_SPACE_GLOBAL);
   State = new GlobalVariable(
       M, Address, /*isConstant=*/false, GlobalValue::WeakAnyLinkage,
       Constant::getNullValue(Address), rewrite::stateSymbolOf(Info.Image),

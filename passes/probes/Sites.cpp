@@ -32,7 +32,8 @@ void setShape(IrSite &Site, unsigned Index, Type *T) {
 }
 
 void addOperand(IrSite &Site, Value *Operand) {
-  if (Operand == Site.Address || Site.Operands.size() == probe::abi::MostOperands ||
+  if (Operand == Site.Address ||
+      Site.Operands.size() == probe::abi::MostOperands ||
       !isPlain(*Operand->getType(), Site.At->getDataLayout()))
     return;
   Site.Operands.push_back(Operand);
@@ -163,7 +164,8 @@ SmallVector<IrSite, 1> sitesOf(Instruction &I) {
   Site.Facts.HasEnd = !I.isTerminator() && !holdsExit(I);
   if (auto *Fill = dyn_cast<MemIntrinsic>(&I)) {
     // The back end has made loops of all whose length is not known.
-    const uint64_t Bytes = Fill->getLengthInBytes().value_or(APInt()).getZExtValue();
+    const uint64_t Bytes =
+        Fill->getLengthInBytes().value_or(APInt()).getZExtValue();
     Site.Facts.Opcode = isa<MemSetInst>(I) ? "memset" : "memcpy";
     SmallVector<IrSite, 1> Both;
     if (auto *Copy = dyn_cast<MemTransferInst>(&I);
@@ -179,7 +181,8 @@ SmallVector<IrSite, 1> sitesOf(Instruction &I) {
     Site.Result = &I;
     setShape(Site, 0, I.getType());
   }
-  Site.Facts.IsReplaceable = Site.Facts.HasEnd && Site.Facts.Is != probe::Call &&
+  Site.Facts.IsReplaceable = Site.Facts.HasEnd &&
+                             Site.Facts.Is != probe::Call &&
                              (HasResult || I.getType()->isVoidTy());
   auto *Call = dyn_cast<CallBase>(&I);
   for (Value *Operand : Call ? Call->args() : I.operands())

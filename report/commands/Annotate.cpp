@@ -47,7 +47,9 @@ struct Margin {
   std::string_view Title;
   bool Collected::*Needs;
   /// The margin's text for a line, which may be empty.
-  std::function<std::string(const LineCost &, const Profile &, uint64_t Samples)> Of;
+  std::function<std::string(const LineCost &, const Profile &,
+                            uint64_t Samples)>
+      Of;
 };
 
 /// `8x` if eight times as many were needed as would have done.
@@ -57,45 +59,45 @@ std::string timesIdeal(uint64_t Needed, uint64_t Ideal) {
 
 std::vector<Margin> marginsOf(const KernelList &Kernels) {
   std::vector<Margin> All = {
-    {"instructions", &Collected::Counts,
-     [](const LineCost &L, const Profile &, uint64_t) {
-       return formatCount(L.Users.Instructions);
-     }},
-    {"share", &Collected::Counts,
-     [](const LineCost &L, const Profile &P, uint64_t) {
-       return L.Executions == 0
-                  ? ""
-                  : formatPercent(
-                        percentOf(L.Users.Instructions, P.Totals.Instructions));
-     }},
-    {"executions", &Collected::Counts,
-     [](const LineCost &L, const Profile &, uint64_t) {
-       return L.Executions == 0 ? "never" : formatCount(L.Executions);
-     }},
-    {"lanes", &Collected::Warps,
-     [](const LineCost &L, const Profile &, uint64_t) {
-       const std::optional<double> Lanes = L.Warps.lanes();
-       return Lanes ? formatReal(*Lanes) : "";
-     }},
-    {"sectors", &Collected::Memory,
-     [](const LineCost &L, const Profile &, uint64_t) {
-       return timesIdeal(L.Warps.Sectors, L.Warps.IdealSectors);
-     }},
-    {"banks", &Collected::Memory,
-     [](const LineCost &L, const Profile &, uint64_t) {
-       return timesIdeal(L.Warps.Wavefronts, L.Warps.IdealWavefronts);
-     }},
-    {"warp SASS", &Collected::Sass,
-     [](const LineCost &L, const Profile &, uint64_t) {
-       return L.Machine.Warps == 0 ? "" : formatCount(L.Machine.Warps);
-     }},
-    {"samples", &Collected::Stalls,
-     [](const LineCost &L, const Profile &, uint64_t Samples) {
-       return L.Machine.Samples == 0
-                  ? ""
-                  : formatPercent(percentOf(L.Machine.Samples, Samples));
-     }},
-};
+      {"instructions", &Collected::Counts,
+       [](const LineCost &L, const Profile &, uint64_t) {
+         return formatCount(L.Users.Instructions);
+       }},
+      {"share", &Collected::Counts,
+       [](const LineCost &L, const Profile &P, uint64_t) {
+         return L.Executions == 0
+                    ? ""
+                    : formatPercent(percentOf(L.Users.Instructions,
+                                              P.Totals.Instructions));
+       }},
+      {"executions", &Collected::Counts,
+       [](const LineCost &L, const Profile &, uint64_t) {
+         return L.Executions == 0 ? "never" : formatCount(L.Executions);
+       }},
+      {"lanes", &Collected::Warps,
+       [](const LineCost &L, const Profile &, uint64_t) {
+         const std::optional<double> Lanes = L.Warps.lanes();
+         return Lanes ? formatReal(*Lanes) : "";
+       }},
+      {"sectors", &Collected::Memory,
+       [](const LineCost &L, const Profile &, uint64_t) {
+         return timesIdeal(L.Warps.Sectors, L.Warps.IdealSectors);
+       }},
+      {"banks", &Collected::Memory,
+       [](const LineCost &L, const Profile &, uint64_t) {
+         return timesIdeal(L.Warps.Wavefronts, L.Warps.IdealWavefronts);
+       }},
+      {"warp SASS", &Collected::Sass,
+       [](const LineCost &L, const Profile &, uint64_t) {
+         return L.Machine.Warps == 0 ? "" : formatCount(L.Machine.Warps);
+       }},
+      {"samples", &Collected::Stalls,
+       [](const LineCost &L, const Profile &, uint64_t Samples) {
+         return L.Machine.Samples == 0
+                    ? ""
+                    : formatPercent(percentOf(L.Machine.Samples, Samples));
+       }},
+  };
   for (const std::string_view Name : probeCounters(Kernels))
     All.push_back({Name, &Collected::Counts,
                    [Name](const LineCost &L, const Profile &, uint64_t) {

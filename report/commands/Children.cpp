@@ -125,10 +125,11 @@ size_t gatherProcesses(const std::string &Folder, const std::string &Tag) {
         return true;
       if (CanJoin && HasEnded(Part))
         return false;
-      printMessage("warning",
-                   fmt::format("a process is still running, so {} is not merged "
-                               "into {}; `counterflow merge` can do that later",
-                               Part, Own));
+      printMessage(
+          "warning",
+          fmt::format("a process is still running, so {} is not merged "
+                      "into {}; `counterflow merge` can do that later",
+                      Part, Own));
       return true;
     });
     if (Parts.empty())

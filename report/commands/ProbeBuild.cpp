@@ -18,7 +18,8 @@
 namespace cf::report {
 namespace {
 
-std::string compileDeviceCode(const std::string &Source, uint32_t Architecture) {
+std::string compileDeviceCode(const std::string &Source,
+                              uint32_t Architecture) {
   std::vector<std::string> Words = {"-std=c++17",
                                     fmt::format("-arch=sm_{}", Architecture),
                                     "-I" + libraryFolder() + "/include"};
@@ -90,7 +91,8 @@ std::string buildProbe(const std::string &Source, const std::string &Parent) {
   const std::string Prepared = prepare(
       Path, [&] { return HostCode = compileHostCode(Path); },
       Assemblers().of(Likely));
-  const std::string Folder = fmt::format("{}/{:x}", Parent, hashBytes(Prepared));
+  const std::string Folder =
+      fmt::format("{}/{:x}", Parent, hashBytes(Prepared));
   replaceFile(preparedIn(Folder, Likely), Prepared);
   writeFile(Folder + "/source", Path);
   writeFile(Folder + "/host", HostCode);

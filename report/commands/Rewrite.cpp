@@ -171,14 +171,18 @@ void runRewrite(const CommandOptions &Options, Output &Out) {
   const rewrite::MachineTwin Made = rewrite::rewriteKernel(
       *Cubin, Options.Symbol,
       {Options.Collect == "memory"  ? Watch::Memory
-      : Options.Collect == "warps" ? Watch::Branches
-                                   : Watch::Nothing,
-      Probe ? &*Probe : nullptr,
-      [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); }}, Tool);
+       : Options.Collect == "warps" ? Watch::Branches
+                                    : Watch::Nothing,
+       Probe ? &*Probe : nullptr,
+       [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); }},
+      Tool);
   const std::string Twin = rewrite::encodeTwin(Made);
   // Another nvdisasm may know what this one did not.
-  if (!Options.Target.empty()&& (!Made.Cubin.empty() ||
-       !profile::decodeListing(Made.Listing).Kernels.front().Refusal.ends_with("nvdisasm does not know")))
+  if (!Options.Target.empty() &&
+      (!Made.Cubin.empty() ||
+       !profile::decodeListing(Made.Listing)
+            .Kernels.front()
+            .Refusal.ends_with("nvdisasm does not know")))
     keep(Options.Target, Twin);
   Out << Twin;
 }

@@ -199,7 +199,8 @@ private:
     Level = "sass";
     // Ranks on other nodes can reach the output folder.
     makeFolder(Folder);
-    ProbeFolder = buildProbe(Source, realPath(ProbeHome.emplace(Folder).path()));
+    ProbeFolder =
+        buildProbe(Source, realPath(ProbeHome.emplace(Folder).path()));
   }
 
   int runOnce(size_t Index, const std::string &Into) {

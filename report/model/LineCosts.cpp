@@ -45,7 +45,8 @@ public:
       addExecutions();
       const std::span<const uint64_t> Tallies = Functions[Index].Tallies;
       for (const profile::ProbeSite &Site : Functions[Index].Code->Sites)
-        for (size_t Own = 0; Own < Site.Counters.size() && !Tallies.empty(); ++Own)
+        for (size_t Own = 0; Own < Site.Counters.size() && !Tallies.empty();
+             ++Own)
           at(Users.of(Index, Site.Position))
               .Probed[K.Unit->Probing.Counters[Site.Counters[Own]]] +=
               Tallies[Site.FirstTally + Own];

@@ -108,7 +108,8 @@ Table lineView(const KernelList &Kernels) {
   ColumnList OfProbe = dataColumns({});
   for (const std::string_view Name : Counters)
     OfProbe.push_back({Name, Name});
-  auto RowOf = [Counters, Total = totalInstructions(Kernels), Has = Collected(Kernels),
+  auto RowOf = [Counters, Total = totalInstructions(Kernels),
+                Has = Collected(Kernels),
                 Text = SourceText()](const LineCost &L) mutable {
     const auto Counted = [&](auto Value) { return cellIf(Has.Counts, Value); };
     Row Probed = mapped(Counters, [&](std::string_view Name) {
@@ -123,7 +124,8 @@ Table lineView(const KernelList &Kernels) {
         Counted(L.Own.flops()), Counted(L.Own.bytes(Space::Global)),
         Counted(L.Own.bytes(Space::Generic)),
         Counted(L.Own.bytes(Space::Shared)), Counted(L.Own.bytes(Space::Local)),
-        figureCells(Has, L.Warps, L.Machine), std::move(Probed), Text.at(L.Where));
+        figureCells(Has, L.Warps, L.Machine), std::move(Probed),
+        Text.at(L.Where));
   };
   return Table::of(
       {lineColumns(),
@@ -134,7 +136,8 @@ Table lineView(const KernelList &Kernels) {
        {"executions", "executions"},
        dataColumns({"flops", "global_bytes", "generic_bytes", "shared_bytes",
                     "local_bytes"}),
-       figureColumns({"lanes", "sass_warp_instructions", "stall_samples"}), OfProbe,
+       figureColumns({"lanes", "sass_warp_instructions", "stall_samples"}),
+       OfProbe,
        {"source", "source", Look::Text}},
       std::move(Lines), RowOf);
 }

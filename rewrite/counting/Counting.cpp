@@ -273,23 +273,30 @@ static int64_t placeOfSpill(const Scratch &S, size_t Index) {
   return -static_cast<int64_t>((S.FirstWord + Index + 1) * sizeof(uint32_t));
 }
 
-void HookWriter::borrow(const Scratch &S) {
+void HookWriter::spill(const Scratch &S) {
   for (size_t Index = 0; Index < S.Spilled.size(); ++Index)
     (*this)("STL [R1+{:#x}], R{}", placeOfSpill(S, Index), S.Spilled[Index]);
+}
+
+void HookWriter::savePredicates(const Scratch &S) {
   if (S.Saved)
     (*this)("P2R R{}, PR, RZ, {:#x}", *S.Saved, maskOf(S));
 }
 
-void HookWriter::giveBack(const Scratch &S) {
+void HookWriter::restorePredicates(const Scratch &S) {
   if (S.Saved)
     (*this)("R2P PR, R{}, {:#x}", *S.Saved, maskOf(S));
+}
+
+void HookWriter::reload(const Scratch &S) {
   for (size_t Index = 0; Index < S.Spilled.size(); ++Index)
     (*this)("LDL R{}, [R1+{:#x}]", S.Spilled[Index], placeOfSpill(S, Index));
 }
 
 void HookWriter::open(const Scratch &S) {
   HookWriter &Out = *this;
-  borrow(S);
+  spill(S);
+  savePredicates(S);
   if (Where.Shard)
     return;
   const unsigned Number = S.Pairs[0];
@@ -301,6 +308,11 @@ void HookWriter::open(const Scratch &S) {
   Out("LOP3.LUT R{0}, R{0}, R{1}, RZ, 0xc0, !PT", Number, Number + 1);
   Out("IMAD.WIDE.U32 R{0}, R{1}, {2:#x}, R{0}", S.Pairs[1], Number,
       Where.ShardBytes);
+}
+
+void HookWriter::close(const Scratch &S) {
+  restorePredicates(S);
+  reload(S);
 }
 
 std::string HookWriter::shardIn(const Scratch &S) const {
@@ -330,8 +342,8 @@ void HookWriter::add(uint32_t Counter, const Scratch &S, bool UnlessZero) {
   const unsigned Adds = S.Predicates[0];
   if (UnlessZero)
     (*this)("ISETP.NE.U32.AND P{0}, PT, R{1}, RZ, P{0}", Adds, S.Pairs[0]);
-  addToWord(fmt::format("P{}", Adds),
-            shardIn(S), Where.Of[Counter].Word, S.Pairs[0]);
+  addToWord(fmt::format("P{}", Adds), shardIn(S), Where.Of[Counter].Word,
+            S.Pairs[0]);
 }
 
 void HookWriter::addEach(const Hook &H, unsigned Amount, const Scratch &S) {

@@ -19,7 +19,8 @@ public:
 
   template <typename... Ts>
   void operator()(fmt::format_string<Ts...> Format, Ts &&...Values) {
-    put(sass::parseInstruction(fmt::format(Format, std::forward<Ts>(Values)...)));
+    put(sass::parseInstruction(
+        fmt::format(Format, std::forward<Ts>(Values)...)));
   }
   void put(sass::Instruction I) {
     Lines.push_back({std::exchange(Labels, {}), std::move(I)});
@@ -55,12 +56,14 @@ public:
   /// What any hook for counters in memory needs: the first pair for the amount,
   /// and the first predicate for the lane that adds it.
   [[nodiscard]] ScratchFinder::Need toAdd(ScratchFinder::Need More = {}) const;
-  /// Such a hook stands between these two, which borrow and locate.
+  /// Such a hook stands between these two.
   void open(const Scratch &S);
-  void close(const Scratch &S) { giveBack(S); }
-  /// Saves and restores what the scratch registers held.
-  void borrow(const Scratch &S);
-  void giveBack(const Scratch &S);
+  void close(const Scratch &S);
+  /// These keep what the scratch registers and predicates held, in this order.
+  void spill(const Scratch &S);
+  void savePredicates(const Scratch &S);
+  void restorePredicates(const Scratch &S);
+  void reload(const Scratch &S);
   /// The lanes of the condition. It may overwrite Spare.
   void vote(const Condition &Of, unsigned Into, unsigned Spare);
   /// Sets the first predicate in one lane only. It may overwrite the amount.

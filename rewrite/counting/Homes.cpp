@@ -24,7 +24,8 @@ public:
   explicit FreeRegisters(const KernelCode &Code) {
     for (unsigned Number = Code.CallsDriver ? FirstKeptAcrossCalls : 0;
          Number < UniformRegisters; ++Number)
-      if (!Code.Named[sass::RegisterId::of(sass::Atom::UniformRegister, Number)])
+      if (!Code.Named[sass::RegisterId::of(sass::Atom::UniformRegister,
+                                           Number)])
         Free.insert(Number);
   }
 

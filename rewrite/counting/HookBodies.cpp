@@ -56,8 +56,8 @@ private:
   template <typename... Ts>
   void put(const Instruction &Like, fmt::format_string<Ts...> Format,
            Ts &&...Values) {
-    Instruction I =
-        sass::parseInstruction(fmt::format(Format, std::forward<Ts>(Values)...));
+    Instruction I = sass::parseInstruction(
+        fmt::format(Format, std::forward<Ts>(Values)...));
     I.Guard = Like.Guard;
     put(std::move(I));
   }
@@ -79,7 +79,8 @@ private:
     if (sass::leavesFunction(I))
       throw Error("calls a function of the driver, such as malloc or assert");
     if (!sass::canSchedule(I, Architecture) || I.is("P2R R2P BRXU"))
-      throw Error("has the instruction " + I.Opcode + ", which is not understood");
+      throw Error("has the instruction " + I.Opcode +
+                  ", which is not understood");
     for (sass::Operand &O : I.Operands) {
       if (O.has(sass::Operand::Reuse))
         O = sass::parseOperand(
@@ -88,8 +89,9 @@ private:
         O.refer({.Name = Code.Name});
     }
     if (const std::optional<unsigned> Word = markerOf(I))
-      I.Operands[I.is("LDS")] = sass::parseOperand(fmt::format(
-          "[{:#x}]", probe::abi::FirstMarker + (*Word * probe::abi::MarkerStep)));
+      I.Operands[I.is("LDS")] = sass::parseOperand(
+          fmt::format("[{:#x}]", probe::abi::FirstMarker +
+                                     (*Word * probe::abi::MarkerStep)));
     if (I.is("BRX"))
       return searchTargets(I);
     const auto Constant = std::ranges::find_if(I.Operands, [](const auto &O) {
@@ -125,8 +127,8 @@ private:
     if (!O.Atoms[2].isConstantRegister() && I.Opcode == "LDC" &&
         Bank == CompilersBank)
       return put(I, "MOV {}, R{}", I.Operands[0].Text, O.Atoms[2].Value);
-    if (!O.Atoms[2].isConstantRegister() ||
-        (I.is("U* LDCU") && !IsLoad) || (IsLoad && I.has("128 U8 S8 U16 S16")))
+    if (!O.Atoms[2].isConstantRegister() || (I.is("U* LDCU") && !IsLoad) ||
+        (IsLoad && I.has("128 U8 S8 U16 S16")))
       throw Error("reads a constant in a way that is not understood");
     const Atom Into = IsLoad ? I.Operands[0].Atoms[0]
                              : Atom{.Is = Atom::Register, .Value = Spare};
@@ -180,11 +182,15 @@ private:
   /// With the test before it, which always holds.
   void dropStart() {
     const std::vector<Line> &Lines = Code.Lines;
-    const size_t Start = std::ranges::find_if(Lines, [](const Line &L) {
-                           return markerOf(L.Text) == probe::abi::Start;
-                         }) - Lines.begin();
+    const size_t Start =
+        std::ranges::find_if(Lines,
+                             [](const Line &L) {
+                               return markerOf(L.Text) == probe::abi::Start;
+                             }) -
+        Lines.begin();
     if (Start == Lines.size())
-      throw Error("was not compiled with this version of <counterflow/probe.h>");
+      throw Error(
+          "was not compiled with this version of <counterflow/probe.h>");
     const auto IsExit = [](const Line &L) { return L.Text.is("EXIT"); };
     const std::span Before(Lines.data(), Start);
     const size_t Test = std::ranges::find_if(Before, IsExit) - Before.begin();
@@ -224,7 +230,8 @@ private:
 
 } // namespace
 
-HookBody makeHookBody(const cubin::CubinEditor &File, const StoredFunction &Hook,
+HookBody makeHookBody(const cubin::CubinEditor &File,
+                      const StoredFunction &Hook,
                       const std::map<uint64_t, uint64_t> &Variables) {
   if (File.bytesOfPart(Hook.Of, ".nv.shared") != 0)
     throw Error("has __shared__ variables; make them __device__");

@@ -275,7 +275,7 @@ private:
                                         .First = First,
                                         .Last = Line,
                                         .Of = std::move(Of),
-.Reads = Reads,
+                                        .Reads = Reads,
                                         .IsCollective = B.IsCollective});
   }
 
@@ -298,10 +298,8 @@ private:
     const Condition Failing{Predicates, /*IsInverted=*/true};
     const uint32_t From = settledFrom(R, B, Line, registersOf(Failing));
     if (const std::string &Only = Predicates[0]; Predicates.size() == 1)
-      if (const auto Opposite = Failures.find(
-              {R.Section,
-               From,
-               {opposite(Only)}});
+      if (const auto Opposite =
+              Failures.find({R.Section, From, {opposite(Only)}});
           Opposite != Failures.end())
         return {{Opposite->second}};
     const auto [Entry, IsNew] =
@@ -415,7 +413,8 @@ private:
 
 } // namespace
 
-HookPlan::HookPlan(const KernelCode &Code, Watch Wanted, const MachineProbe *Probe, profile::Listing &Unit,
+HookPlan::HookPlan(const KernelCode &Code, Watch Wanted,
+                   const MachineProbe *Probe, profile::Listing &Unit,
                    MachineTwin &Twin) {
   Planner Steps(Code, *this, Twin);
   if (Probe)

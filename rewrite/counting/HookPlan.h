@@ -80,8 +80,8 @@ struct HookPlan {
 
   /// Gives the listing its flow graphs and tallies, which do not depend on what
   /// is watched, and the twin its sums. Probe may be null.
-  HookPlan(const KernelCode &Code, Watch Wanted, const MachineProbe *Probe, profile::Listing &Unit,
-           MachineTwin &Twin);
+  HookPlan(const KernelCode &Code, Watch Wanted, const MachineProbe *Probe,
+           profile::Listing &Unit, MachineTwin &Twin);
 
   std::vector<Counter> Counters;
   std::vector<Hook> Hooks;

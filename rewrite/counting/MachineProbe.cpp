@@ -90,7 +90,8 @@ std::map<uint64_t, uint64_t> placeVariables(const cubin::CubinEditor &File,
   }
   for (uint32_t Index = 1; Index < Sections.size(); ++Index)
     for (const cubin::CubinEditor::Relocation &R : File.relocations(Index))
-      if (Sections[Index].Name == ".nv.constant4" && BySymbol.contains(R.Symbol))
+      if (Sections[Index].Name == ".nv.constant4" &&
+          BySymbol.contains(R.Symbol))
         ByAddress[R.Offset] = BySymbol[R.Symbol] + R.Addend.value_or(0);
   return ByAddress;
 }
@@ -125,11 +126,12 @@ std::string prepareProbe(const std::string &Path, const std::string &Cubin,
     for (const char *Prefix : Prefixes) {
       HookBody Body;
       try {
-        Body = makeHookBody(
-            File,
-            *std::ranges::find(Kernels, Prefix + Hook.Name,
-                               [](const StoredFunction &F) { return F.Of.Name; }),
-            Variables);
+        Body = makeHookBody(File,
+                            *std::ranges::find(Kernels, Prefix + Hook.Name,
+                                               [](const StoredFunction &F) {
+                                                 return F.Of.Name;
+                                               }),
+                            Variables);
         survey(Body);
       } catch (const Error &Why) {
         throw Error("the hook " + Hook.Name + " " + Why.what());

@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "isa/sass/analysis/Effects.h"
 #include "isa/sass/Function.h"
+#include "isa/sass/analysis/Effects.h"
 #include "isa/sass/codec/Assembler.h"
 #include "rewrite/probes/Declarations.h"
 

@@ -54,10 +54,9 @@ planProbe(const MachineProbe &Probe, const KernelCode &Code, uint32_t Routine,
     ProbeCall &Call = Calls.emplace_back(
         &Probe.Bodies[Hook][Site.Facts.Space == probe::Generic],
         Probe.Hooks[Hook].At.When, R.Section, Line, Site);
-    std::ranges::transform(addSite(Unit, Routine, Key, Hook, Site.Facts),
-                           Call.Site.Values.begin(), [](uint32_t Word) {
-                             return fmt::format("{:#x}", Word);
-                           });
+    std::ranges::transform(
+        addSite(Unit, Routine, Key, Hook, Site.Facts), Call.Site.Values.begin(),
+        [](uint32_t Word) { return fmt::format("{:#x}", Word); });
     for (unsigned Word = CountOne; Word < Start; ++Word)
       if (Call.Body->Written[Word]) {
         addSiteCounter(F, F.Sites.back(), (Word - CountOne) % MostCounters);

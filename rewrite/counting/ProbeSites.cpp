@@ -18,12 +18,12 @@ using sass::Instruction;
 
 probe::Class classOf(const Instruction &I, InstructionClass Of) {
   using enum InstructionClass;
-  return I.is("BRA BRX*")                       ? probe::Branch
-         : I.is("CALL")                         ? probe::Call
-         : I.is("BAR UCGABAR* WARPSYNC")        ? probe::Barrier
-         : Of >= Half && Of <= Special          ? probe::Float
-         : Of == Integer                        ? probe::Integer
-                                                : probe::Other;
+  return I.is("BRA BRX*")                ? probe::Branch
+         : I.is("CALL")                  ? probe::Call
+         : I.is("BAR UCGABAR* WARPSYNC") ? probe::Barrier
+         : Of >= Half && Of <= Special   ? probe::Float
+         : Of == Integer                 ? probe::Integer
+                                         : probe::Other;
 }
 
 Type typeOf(const Instruction &I, InstructionClass Of) {
@@ -42,9 +42,10 @@ uint64_t bitsOf(const Atom &Number, Type Of) {
     return Number.Value;
   if (Number.Is == Atom::NotANumber)
     return Of == Type::F64 ? INT64_MAX : INT32_MAX;
-  return Of == Type::F64   ? std::bit_cast<uint64_t>(Number.Real)
-         : Of == Type::F32 ? std::bit_cast<uint32_t>(static_cast<float>(Number.Real))
-                           : 0;
+  return Of == Type::F64 ? std::bit_cast<uint64_t>(Number.Real)
+         : Of == Type::F32
+             ? std::bit_cast<uint32_t>(static_cast<float>(Number.Real))
+             : 0;
 }
 
 /// Index is as for SiteFacts::setShape. False if the operand has no value.
@@ -66,11 +67,11 @@ bool addValue(MachineSite &Site, unsigned Index, const sass::Operand &O,
                           static_cast<uint32_t>(bitsOf(A, Of) >> 32 * Word))
         : A.isConstantRegister() ? ""
                                  : sass::registerName(A.Is, A.Value + Word);
-  Site.Facts.setShape(Index, Of,
-                      std::min<uint32_t>(Words * sizeof(uint32_t),
-                                         Site.Facts.Width - 1 < 4
-                                             ? Site.Facts.Width
-                                             : UINT32_MAX));
+  Site.Facts.setShape(
+      Index, Of,
+      std::min<uint32_t>(Words * sizeof(uint32_t), Site.Facts.Width - 1 < 4
+                                                       ? Site.Facts.Width
+                                                       : UINT32_MAX));
   return true;
 }
 
@@ -81,9 +82,9 @@ void addValues(MachineSite &Site, const Instruction &I, Type Of) {
       for (const sass::Access &A : *Accesses)
         if (A.Operand == Operand)
           return A.Count;
-    return Site.Address       ? std::max(Site.Facts.Width / 4, 1U)
+    return Site.Address      ? std::max(Site.Facts.Width / 4, 1U)
            : Of == Type::F64 ? 2
-                              : 1;
+                             : 1;
   };
   const bool IsTest = I.is("DSETP FCHK FSETP HSETP2 ISETP PLOP3 UISETP UPLOP3");
   bool LacksResult = E.HasResult && !IsTest;

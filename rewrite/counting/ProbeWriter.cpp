@@ -26,15 +26,17 @@ ProbeWriter::ProbeWriter(HookWriter &Out, const KernelCode &Code,
   constexpr unsigned ConvergenceBarriers = 16;
   takeUnnamed(Atom::UniformPredicate, Atom::True, 0);
   takeUnnamed(Atom::Convergence, ConvergenceBarriers, Body.Branches ? 1 : 0);
-  for (size_t Index = 0; const auto &[First, Width] : Body.Rows[Atom::UniformRegister]) {
+  for (size_t Index = 0;
+       const auto &[First, Width] : Body.Rows[Atom::UniformRegister]) {
     const unsigned Pair = Where.OfProbe.at(&Body)[Index++];
     for (unsigned Part = 0; Part < Width; ++Part)
-      Numbers[RegisterId::of(Atom::UniformRegister, First + Part)] = Pair + Part;
+      Numbers[RegisterId::of(Atom::UniformRegister, First + Part)] =
+          Pair + Part;
   }
   for (unsigned Word = Register; Word < WordsEnd; ++Word)
     if ((Body.Read[Word] || Body.Written[Word]) && !Code.Named[Word - Register])
-      throw Refusal(
-          fmt::format("it has no R{}, which the probe asks for", Word - Register));
+      throw Refusal(fmt::format("it has no R{}, which the probe asks for",
+                                Word - Register));
 }
 
 void ProbeWriter::takeUnnamed(Atom::Kind Is, unsigned End, size_t More) {
@@ -56,6 +58,11 @@ bool ProbeWriter::usesAddress() const {
 
 bool ProbeWriter::usesGuard() const {
   return Body.Read[Guard] && !Call.Site.Guard.empty();
+}
+
+bool ProbeWriter::hasPlainGuard() const {
+  const std::vector<std::string> &All = Call.Site.Guard;
+  return All.size() == 1 && All[0].find('U') == std::string::npos;
 }
 
 bool ProbeWriter::countsInMemory() const {
@@ -82,24 +89,26 @@ sass::RegisterSet ProbeWriter::reads() const {
   for (const sass::Access &A : E.Reads)
     if (usesAddress() && A.Operand == Call.Site.Address)
       Set |= sass::setOf({A});
-  for (const std::string &Predicate : Call.Site.Guard)
-    Set |= usesGuard() ? registersIn(Predicate) : sass::RegisterSet();
-  for (unsigned Word = Operand; Word < WordsEnd; ++Word)
+  // Predicates are borrowed only while the instruction does not need them.
+  for (unsigned Number = 0; Number < Atom::True; ++Number)
+    Set.reset(RegisterId::of(Atom::Predicate, Number));
+  for (unsigned Word = Result; Word < WordsEnd; ++Word)
     if (Word >= Register && (Body.Read[Word] || Body.Written[Word]))
       Set.set(Word - Register);
-    else if (Word < ValuesEnd && Body.Read[Word])
+    else if (Word < ValuesEnd && (Body.Read[Word] || Body.Written[Word]))
       Set |= registersIn(Call.Site.Values[Word]);
   return Set;
 }
 
 ScratchFinder::Need ProbeWriter::need() const {
-  ScratchFinder::Need All = countsInMemory() ? Out.toAdd() : ScratchFinder::Need{};
+  ScratchFinder::Need All =
+      countsInMemory() ? Out.toAdd() : ScratchFinder::Need{};
   All.Pairs += usesAddress();
   All.Singles += usesGuard() + lostWords().size();
   // The code before the body can use any of its predicates.
-  All.Predicates = std::max<unsigned>(
-      All.Predicates + Body.Rows[Atom::Predicate].size(),
-      usesAddress() || usesGuard() ? 1 : 0);
+  All.Predicates =
+      std::max<unsigned>(All.Predicates + Body.Rows[Atom::Predicate].size(),
+                         usesAddress() || usesGuard() ? 1 : 0);
   for (const auto &[First, Width] : Body.Rows[Atom::Register])
     ++(Width == 4 ? All.Quads : Width == 2 ? All.Pairs : All.Singles);
   return All;
@@ -114,15 +123,20 @@ void ProbeWriter::enter(Scratch Given) {
     return Last;
   };
   for (const auto &[First, Width] : Body.Rows[Atom::Register]) {
-    const unsigned Row =
-        Take(Width == 4 ? Own.Quads : Width == 2 ? Own.Pairs : Own.Singles);
+    const unsigned Row = Take(Width == 4   ? Own.Quads
+                              : Width == 2 ? Own.Pairs
+                                           : Own.Singles);
     for (unsigned Part = 0; Part < Width; ++Part)
       Numbers[First + Part] = Row + Part;
   }
   for (const auto &[First, Width] : Body.Rows[Atom::Predicate])
     Numbers[RegisterId::of(Atom::Predicate, First)] = Take(Own.Predicates);
 
-  Out.borrow(S);
+  Out.spill(S);
+  const bool TakesPredicate =
+      usesAddress() || (usesGuard() && !hasPlainGuard());
+  if (TakesPredicate)
+    Out.savePredicates(S);
   Values[Guard] = "0x1";
   if (usesGuard()) {
     // Only the last operand of a PLOP3 can be uniform.
@@ -131,7 +145,7 @@ void ProbeWriter::enter(Scratch Given) {
     std::ranges::partition(
         Terms, [](const std::string &P) { return P.find('U') == P.npos; });
     std::string Holds = Terms[0];
-    if (Call.Site.Guard != std::vector{Holds}) {
+    if (!hasPlainGuard()) {
       Holds = fmt::format("P{}", S.Predicates[0]);
       Out("PLOP3.LUT {}, PT, {}, {}, {}, 0x80, 0x0", Holds, Terms[0], Terms[1],
           Terms[2]);
@@ -141,11 +155,14 @@ void ProbeWriter::enter(Scratch Given) {
   }
   if (usesAddress()) {
     const unsigned Pair = Take(Own.Pairs);
-    const bool IsWide = Call.Site.Facts.Space & (probe::Global | probe::Generic);
+    const bool IsWide =
+        Call.Site.Facts.Space & (probe::Global | probe::Generic);
     Out.findAddress(About, *Call.Site.Address, IsWide, Pair, S.Predicates[0]);
     Values[Address] = fmt::format("R{}", Pair);
     Values[Address + 1] = IsWide ? fmt::format("R{}", Pair + 1) : "";
   }
+  if (TakesPredicate)
+    Out.restorePredicates(S);
   for (const unsigned Word : lostWords()) {
     const std::string Kept = fmt::format("R{}", Take(Own.Singles));
     load("", Kept, Word);
@@ -168,9 +185,10 @@ sass::Instruction ProbeWriter::renamed(sass::Instruction I) const {
                        sass::registerName(A->Is, Found->second));
       } else if (O.isConstant() && A->isNumber() &&
                  A->Value / 8 * 8 == HookBody::StateConstant) {
-        Text.replace(A->Start, A->Length,
-                     fmt::format("{:#x}", Out.parameter() + (A->Value % 8) +
-                                              offsetof(abi::LaunchArgs, ProbeState)));
+        Text.replace(
+            A->Start, A->Length,
+            fmt::format("{:#x}", Out.parameter() + (A->Value % 8) +
+                                     offsetof(abi::LaunchArgs, ProbeState)));
       }
     const bool FollowsBlank = O.FollowsBlank;
     O = sass::parseOperand(Text);
@@ -221,8 +239,8 @@ void ProbeWriter::store(const sass::Instruction &Marker, unsigned Word) {
              To.starts_with('P')) {
     Out("{}ISETP.NE.AND {}, PT, {}, RZ, PT", guardOf(Marker), To, From);
   } else if (!To.empty()) {
-    Out("{}{} {}, {}", guardOf(Marker), To.starts_with('U') ? "R2UR" : "MOV", To,
-        From);
+    Out("{}{} {}, {}", guardOf(Marker), To.starts_with('U') ? "R2UR" : "MOV",
+        To, From);
   }
 }
 
@@ -244,6 +262,7 @@ void ProbeWriter::copy(std::span<const sass::Line> Lines) {
 }
 
 void ProbeWriter::run() {
+  Out.savePredicates(S);
   // The hook takes its frame below the spills, and never gives it back.
   if (Body.FrameBytes != 0)
     Out.sum(sass::StackPointer, "R1", fmt::format("-{:#x}", S.stackBytes()));
@@ -257,7 +276,7 @@ void ProbeWriter::run() {
   }
   if (Body.FrameBytes != 0)
     Out.sum(sass::StackPointer, "R1", fmt::format("{:#x}", stackBytes()));
-  Out.giveBack(S);
+  Out.close(S);
   Out.endLabels();
 }
 

@@ -8,8 +8,8 @@ namespace cf::rewrite {
 
 class ProbeWriter {
 public:
-  /// About is the site's instruction, and Serial tells the copy from all others.
-  /// Throws Refusal.
+  /// About is the site's instruction, and Serial tells the copy from all
+  /// others. Throws Refusal.
   ProbeWriter(HookWriter &Out, const KernelCode &Code, const Homes &Where,
               const ProbeCall &Call, const sass::Instruction &About,
               size_t Serial);
@@ -25,7 +25,6 @@ public:
   /// For the end of the section.
   void writeRoutines();
 
-  [[nodiscard]] const Scratch &scratch() const { return S; }
   [[nodiscard]] uint32_t stackBytes() const {
     return S.stackBytes() + Body.FrameBytes;
   }
@@ -33,6 +32,7 @@ public:
 private:
   [[nodiscard]] bool usesAddress() const;
   [[nodiscard]] bool usesGuard() const;
+  [[nodiscard]] bool hasPlainGuard() const;
   [[nodiscard]] bool countsInMemory() const;
   /// The words that the instruction overwrites before the hook runs.
   [[nodiscard]] std::vector<unsigned> lostWords() const;

@@ -37,7 +37,8 @@ public:
     if (H.Issues)
       countRequest();
     if (A.Bytes != 0) {
-      Out.findAddress(I, A.Address, A.IsGeneric || A.Space == MemorySpace::Global, X, Q);
+      Out.findAddress(I, A.Address,
+                      A.IsGeneric || A.Space == MemorySpace::Global, X, Q);
       if (A.Space == MemorySpace::Shared)
         findWavefronts();
       else
@@ -178,41 +179,42 @@ private:
 
 } // namespace
 
-void HookWriter::findAddress(const sass::Instruction &I, size_t Operand, bool IsWide, unsigned Into, unsigned Carry) {
-    const sass::Operand &O = I.Operands[Operand];
-    const std::string Pattern = O.Pattern.substr(O.Pattern.rfind('['));
-    const bool HasUniform = Pattern.find("UR") != std::string::npos;
-    if (O.Named || O.Atoms.size() < (HasUniform ? 3U : 2U) ||
-        !Pattern.starts_with("[R") || !Pattern.ends_with("+#]"))
-      throw Refusal("the address of its " + I.Opcode + " is not understood");
-    const std::span Atoms = std::span(O.Atoms).last(HasUniform ? 3 : 2);
-    const auto Name = [](const sass::Atom &Register, int Half) {
-      return sass::registerName(Register.Is, Register.isConstantRegister()
-                                                 ? Register.Value
-                                                 : Register.Value + Half);
-    };
-    const int64_t Offset = Atoms.back().Value;
-    const std::string Added = fmt::format("{:#x}", Offset);
-    const std::string Low = fmt::format("R{}", Into);
-    const bool AddsUniform = HasUniform && !Atoms[1].isConstantRegister();
-    if (IsWide) {
-      sumPairs(Into,
-                   {Name(Atoms[0], 0),
-                    Pattern.starts_with("[R.U32") ? "RZ" : Name(Atoms[0], 1)},
-                   {Added, Offset < 0 ? "-0x1" : "0x0"}, Carry);
-      if (AddsUniform)
-        sumPairs(Into, {Low, fmt::format("R{}", Into + 1)},
-                     {Name(Atoms[1], 0), Name(Atoms[1], 1)}, Carry);
-      return;
-    }
-    const unsigned Shift = Pattern.starts_with("[R.X16")  ? 4
-                           : Pattern.starts_with("[R.X8") ? 3
-                           : Pattern.starts_with("[R.X4") ? 2
-                                                          : 0;
-    (*this)("LEA R{}, {}, {}, {:#x}", Into, Name(Atoms[0], 0), Added, Shift);
+void HookWriter::findAddress(const sass::Instruction &I, size_t Operand,
+                             bool IsWide, unsigned Into, unsigned Carry) {
+  const sass::Operand &O = I.Operands[Operand];
+  const std::string Pattern = O.Pattern.substr(O.Pattern.rfind('['));
+  const bool HasUniform = Pattern.find("UR") != std::string::npos;
+  if (O.Named || O.Atoms.size() < (HasUniform ? 3U : 2U) ||
+      !Pattern.starts_with("[R") || !Pattern.ends_with("+#]"))
+    throw Refusal("the address of its " + I.Opcode + " is not understood");
+  const std::span Atoms = std::span(O.Atoms).last(HasUniform ? 3 : 2);
+  const auto Name = [](const sass::Atom &Register, int Half) {
+    return sass::registerName(Register.Is, Register.isConstantRegister()
+                                               ? Register.Value
+                                               : Register.Value + Half);
+  };
+  const int64_t Offset = Atoms.back().Value;
+  const std::string Added = fmt::format("{:#x}", Offset);
+  const std::string Low = fmt::format("R{}", Into);
+  const bool AddsUniform = HasUniform && !Atoms[1].isConstantRegister();
+  if (IsWide) {
+    sumPairs(Into,
+             {Name(Atoms[0], 0),
+              Pattern.starts_with("[R.U32") ? "RZ" : Name(Atoms[0], 1)},
+             {Added, Offset < 0 ? "-0x1" : "0x0"}, Carry);
     if (AddsUniform)
-      sum(Into, Low, Name(Atoms[1], 0));
+      sumPairs(Into, {Low, fmt::format("R{}", Into + 1)},
+               {Name(Atoms[1], 0), Name(Atoms[1], 1)}, Carry);
+    return;
   }
+  const unsigned Shift = Pattern.starts_with("[R.X16")  ? 4
+                         : Pattern.starts_with("[R.X8") ? 3
+                         : Pattern.starts_with("[R.X4") ? 2
+                                                        : 0;
+  (*this)("LEA R{}, {}, {}, {:#x}", Into, Name(Atoms[0], 0), Added, Shift);
+  if (AddsUniform)
+    sum(Into, Low, Name(Atoms[1], 0));
+}
 
 void measure(HookWriter &Out, const Hook &H, const sass::Instruction &I,
              const Scratch &S) {

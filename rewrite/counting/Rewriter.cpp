@@ -30,8 +30,9 @@ void refuseOnProblem(const Messages &Problems) {
 
 /// Completes the listing too.
 MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
-                     const KernelCode &Code, const TwinRequest &Asked, double LeastWeight,
-                     profile::Listing &Unit, sass::Assembler &Tool) {
+                     const KernelCode &Code, const TwinRequest &Asked,
+                     double LeastWeight, profile::Listing &Unit,
+                     sass::Assembler &Tool) {
   const CubinEditor::Function &Kernel = Code.Sections.front().Of;
   const std::optional<uint32_t> Registers = File.registers(Kernel);
   if (!Registers)
@@ -52,7 +53,8 @@ MachineTwin makeTwin(const std::string &Excerpt, const CubinEditor &File,
 }
 
 MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
-                    const CubinEditor::Function &Kernel, TwinRequest Asked, profile::Listing &Unit, sass::Assembler &Tool) {
+                    const CubinEditor::Function &Kernel, TwinRequest Asked,
+                    profile::Listing &Unit, sass::Assembler &Tool) {
   if (Whole.Elf.Header.e_type != llvm::ELF::ET_EXEC)
     throw Refusal("its cubin is not linked");
   const auto Reached = cubin::functionsNamedFrom(Whole, Kernel);

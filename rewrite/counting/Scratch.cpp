@@ -155,11 +155,12 @@ std::optional<Scratch> ScratchFinder::choose(Need Wanted,
   std::vector<Cost> Costs(Limit ? *Limit - sass::ReservedRegisters : LastEnd);
   for (unsigned Number = 0; Number < Costs.size(); ++Number)
     Costs[Number] = Number == sass::StackPointer || Read[Number] ? Taken
-                    : Number >= FirstUnused ? (Number < CheapEnd || Limit ? Unused : Dear)
-                    : Free[Number]          ? Dead
-                    : !Spillable[Number]    ? Taken
-                    : Recent[Number]        ? JustWritten
-                                            : Spilled;
+                    : Number >= FirstUnused
+                        ? (Number < CheapEnd || Limit ? Unused : Dear)
+                    : Free[Number]       ? Dead
+                    : !Spillable[Number] ? Taken
+                    : Recent[Number]     ? JustWritten
+                                         : Spilled;
   bool IsShort = Found.Predicates.size() < Wanted.Predicates;
   const auto Take = [&](unsigned Width) {
     std::pair<unsigned, unsigned> Best(Taken, 0);
@@ -207,9 +208,9 @@ Scratch ScratchFinder::find(const Hook &H, Need Wanted) const {
   if (Best) {
     const uint32_t Line = Best->second;
     const uint32_t Next = Line + (H.Encloses ? 1 : 0);
-    if (auto Found = choose(Wanted, freeAt(H, Line) & freeAt(H, Next),
-                            spillableAt(H, Line) & spillableAt(H, Next),
-                            H.Reads, Line))
+    if (auto Found =
+            choose(Wanted, freeAt(H, Line) & freeAt(H, Next),
+                   spillableAt(H, Line) & spillableAt(H, Next), H.Reads, Line))
       return std::move(*Found);
   }
   throw Refusal("it leaves no registers free for a hook at " +
@@ -219,8 +220,8 @@ Scratch ScratchFinder::find(const Hook &H, Need Wanted) const {
 Scratch ScratchFinder::findAtExit(Need Wanted) const {
   // Whichever warp it is, it has these.
   const RegisterSet All = ~RegisterSet();
-  if (const auto Found =
-          choose(Wanted, All, {}, rowOf(Atom::Register, CheapEnd, MostRegisters), 0))
+  if (const auto Found = choose(
+          Wanted, All, {}, rowOf(Atom::Register, CheapEnd, MostRegisters), 0))
     return *Found;
   throw Refusal("it leaves no registers free at its end");
 }

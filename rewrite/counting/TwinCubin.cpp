@@ -262,17 +262,16 @@ void shareConstants(const CubinEditor &File, const KernelCode &Code,
         if (const auto Bits = std::exchange(L.Raw, std::nullopt))
           Tool.show(*Bits, L.Text, 0);
         const sass::Atom &Offset = O.Atoms.back();
-        O = sass::parseOperand(O.Text.replace(
-            Offset.Start, Offset.Length,
-            fmt::format("{:#x}", Ours + (Offset.Value % 8))));
+        O = sass::parseOperand(
+            O.Text.replace(Offset.Start, Offset.Length,
+                           fmt::format("{:#x}", Ours + (Offset.Value % 8))));
       }
 }
 
 void makeTwinCubin(const std::string &Cubin, const KernelCode &Code,
                    uint32_t SpillBytes, MachineTwin &Twin) {
   CubinEditor File(Cubin);
-  File.growStack(Code.Sections.front().Of,
-                 SpillBytes);
+  File.growStack(Code.Sections.front().Of, SpillBytes);
   addParameter(File, Code.Sections.front().Of);
   Variables Shared(File, Code);
   Twin.Cubin = File.write();

@@ -25,8 +25,8 @@ public:
   Weaver(const KernelCode &Code, uint32_t Section, const Homes &Where,
          unsigned AtLaunch, uint32_t Parameter)
       : Code(Code), Result{Code.Sections[Section], {}},
-        Old(Result.Old.Code.Lines),
-        Where(Where), Finder(Code, Section, AtLaunch),
+        Old(Result.Old.Code.Lines), Where(Where),
+        Finder(Code, Section, AtLaunch),
         Out(Where, Code.Architecture, Parameter), IsKernel(Section == 0),
         Before(Old.size()), EndsBlock(Old.size()) {
     Result.Code.Name = Result.Old.Code.Name;
@@ -275,7 +275,8 @@ private:
     // and when they release others.
     Planned &Here = Before[Index];
     const bool IsLastPlace =
-        EndsBlock[Next] || !Here.Probed.empty() || !Before[Next].Behind.empty() ||
+        EndsBlock[Next] || !Here.Probed.empty() ||
+        !Before[Next].Behind.empty() ||
         Old[Index].Text.is(
             "ACQBULK BAR BMOV BPT BREAK SYNCS UCGABAR* USETMAXREG");
     while (!Waiting.empty() &&

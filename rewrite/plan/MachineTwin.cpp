@@ -17,9 +17,10 @@ static void describe(auto &Archive, MaybeConst<MachineTwin::Address> auto &A) {
   Archive(A.Symbol, A.At, A.Addend, A.Is);
 }
 static void describe(auto &Archive, MaybeConst<MachineTwin> auto &T) {
-  Archive(T.Listing, T.Cubin, T.Addresses, T.Constant, T.ConstantAt, T.ConstantBytes,
-          T.Words, T.ShardWords, T.AddsOften, T.WordOf, T.UsuallyOne, T.Unusual, T.Issues,
-          T.Splits, T.Tallies, T.HasMemory, T.Sites, T.WhyUnwatched);
+  Archive(T.Listing, T.Cubin, T.Addresses, T.Constant, T.ConstantAt,
+          T.ConstantBytes, T.Words, T.ShardWords, T.AddsOften, T.WordOf,
+          T.UsuallyOne, T.Unusual, T.Issues, T.Splits, T.Tallies, T.HasMemory,
+          T.Sites, T.WhyUnwatched);
 }
 
 std::string encodeTwin(const MachineTwin &Twin) {

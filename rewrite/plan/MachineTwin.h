@@ -54,8 +54,8 @@ struct MachineTwin {
   /// A `__constant__` variable of the module, if it has any, and its offset.
   std::string Constant;
   uint64_t ConstantAt = 0;
-  /// The twin reads its own copy of their bank, of which so much must be renewed
-  /// before each launch.
+  /// The twin reads its own copy of their bank, of which so much must be
+  /// renewed before each launch.
   uint64_t ConstantBytes = 0;
 
   /// The words of a shard that hold counters, and how far shards lie apart.

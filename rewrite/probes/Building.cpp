@@ -13,9 +13,13 @@ std::vector<std::string> hostCodeArguments(const std::string &Source,
        {"CF_BEFORE_LAUNCH", "CF_AFTER_LAUNCH", "CF_AT_EXIT", "CF_ON_RECORD"})
     if (Text.find(Macro) != std::string::npos)
       // The program's own names must not take the place of the probe's.
-      return {"-std=c++17", "-O2", "-shared", "-fPIC", "-s",
-              "-Wl,-Bsymbolic,--no-undefined,--wrap=__cxa_atexit",
-              "-idirafter", IncludeFolder, "-x", "c++", Source, "-o", Library};
+      return {"-std=c++17", "-O2",
+              "-shared",    "-fPIC",
+              "-s",         "-Wl,-Bsymbolic,--no-undefined,--wrap=__cxa_atexit",
+              "-idirafter", IncludeFolder,
+              "-x",         "c++",
+              Source,       "-o",
+              Library};
   return {};
 }
 

@@ -35,7 +35,8 @@ ProbeHook::ProbeHook(std::string Given, std::string_view Where)
     throw Error(fmt::format("the hook {} {}", Name, Why));
   };
   if (At.When != Where::Before && (At.Classes & probe::Any) == 0)
-    Refuse("is for no instruction, and so takes at(), not after() or instead()");
+    Refuse(
+        "is for no instruction, and so takes at(), not after() or instead()");
   if (At.When != Where::Before && At.Classes == probe::Branch)
     Refuse("can only run before a branch");
   if (At.Spaces != 0 && (At.Classes & probe::Access) == 0)
@@ -166,7 +167,8 @@ std::array<uint32_t, Guard> addSite(profile::Listing &Unit, uint32_t Function,
           Site.Shapes};
 }
 
-profile::Tally &addSiteCounter(profile::Function &F, profile::ProbeSite &Site, uint32_t Counter) {
+profile::Tally &addSiteCounter(profile::Function &F, profile::ProbeSite &Site,
+                               uint32_t Counter) {
   if (Site.Counters.empty())
     Site.FirstTally = F.Tallies.size();
   Site.Counters.push_back(Counter);

@@ -77,12 +77,14 @@ struct ProbeDeclarations {
 
 /// Adds the site to a function of the listing, and returns the words that are
 /// the same for all threads. Key tells the function from all others.
-std::array<uint32_t, probe::abi::Guard>
-addSite(profile::Listing &Unit, uint32_t Function, uint64_t Key, uint32_t Hook,
-        const SiteFacts &Site);
+std::array<uint32_t, probe::abi::Guard> addSite(profile::Listing &Unit,
+                                                uint32_t Function, uint64_t Key,
+                                                uint32_t Hook,
+                                                const SiteFacts &Site);
 
 /// Gives one of its sites a counter, as a new tally. A site gets all of its
 /// counters in a row.
-profile::Tally &addSiteCounter(profile::Function &F, profile::ProbeSite &Site, uint32_t Counter);
+profile::Tally &addSiteCounter(profile::Function &F, profile::ProbeSite &Site,
+                               uint32_t Counter);
 
 } // namespace cf::rewrite

@@ -83,8 +83,10 @@ template <typename Handle, typename... Options>
 CUresult load(void *Real, Handle *Loaded, const void *Code, Options... Rest) {
   Code = replaced(Code);
   return note(call(Real, Loaded, Code, Rest...), [&] {
-    images().add(*Loaded, asCompiled(std::make_shared<Image>(
-                              Code, std::is_same_v<Handle, CUlibrary>), Rest...));
+    images().add(*Loaded,
+                 asCompiled(std::make_shared<Image>(
+                                Code, std::is_same_v<Handle, CUlibrary>),
+                            Rest...));
   });
 }
 
@@ -105,7 +107,8 @@ CUresult loadFile(void *Real, const char *FromMemory, Handle *Loaded,
              Edited, Rest...),
         [&] { images().add(*Loaded, std::make_shared<Image>(Edited, false)); });
   return note(call(Real, Loaded, Path, Rest...), [&] {
-    images().add(*Loaded, asCompiled(std::make_shared<Image>(std::move(Bytes)), Rest...));
+    images().add(*Loaded, asCompiled(std::make_shared<Image>(std::move(Bytes)),
+                                     Rest...));
   });
 }
 
@@ -114,8 +117,9 @@ CUresult loadModuleFile(void *Real, CUmodule *Module, const char *Path) {
 }
 
 CUresult loadLibraryFile(void *Real, CUlibrary *Library, const char *Path,
-                         CUjit_option *JitNames, void **JitValues, unsigned JitCount,
-                         void *Names, void *Values, unsigned Count) {
+                         CUjit_option *JitNames, void **JitValues,
+                         unsigned JitCount, void *Names, void *Values,
+                         unsigned Count) {
   return loadFile(Real, "cuLibraryLoadData", Library, Path, JitNames, JitValues,
                   JitCount, Names, Values, Count);
 }

@@ -33,7 +33,8 @@ LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made)
     std::memcpy(&Cubin[A.At], &Value, Bytes);
   }
   if (!Twin.Constant.empty())
-    ProgramConstants = addressOf(Kernel.Module, Twin.Constant) - Twin.ConstantAt;
+    ProgramConstants =
+        addressOf(Kernel.Module, Twin.Constant) - Twin.ConstantAt;
   if (const CUresult Status = driver().cuModuleLoadDataEx(&Module, Cubin.data(),
                                                           0, nullptr, nullptr);
       Status != CUDA_SUCCESS)

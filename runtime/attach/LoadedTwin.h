@@ -19,7 +19,8 @@ public:
   }
   /// Whether renewConstants must come before each launch.
   [[nodiscard]] bool hasConstants() const { return Twin.ConstantBytes != 0; }
-  [[nodiscard]] CUresult renewConstants(CUfunction Renewer, CUstream Stream) const;
+  [[nodiscard]] CUresult renewConstants(CUfunction Renewer,
+                                        CUstream Stream) const;
 
   [[nodiscard]] abi::LaunchArgs layOut(const Launch &L,
                                        Place Where) const override;

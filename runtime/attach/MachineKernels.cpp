@@ -35,7 +35,8 @@ bool isNamedForChip(std::string_view Symbol) {
 
 /// Where a closed library is linked statically, only its kernels' names tell.
 bool hasClosedName(std::string_view Symbol) {
-  return isNamedForChip(Symbol) || isAmong(Symbol, "_ZN6cublas* _ZN8cublasLt* _ZN5cudnn* _ZN8cusparse* "
+  return isNamedForChip(Symbol) ||
+         isAmong(Symbol, "_ZN6cublas* _ZN8cublasLt* _ZN5cudnn* _ZN8cusparse* "
                          "_ZN8cusolver* nvjet_* "
                          "_Z11regular_fftI* _Z10vector_fftI* "
                          "_Z13gen_sequencedI* _Z20generate_seed_pseudoI*") ||
@@ -57,7 +58,8 @@ public:
                           const std::string &Name) override;
   DeviceFunction loadCollector(const LoadedKernel &K) override {
     // That for machine code is loaded with the first twin.
-    return K.Known.isMachineCode() ? DeviceFunction() : Embedded->loadCollector(K);
+    return K.Known.isMachineCode() ? DeviceFunction()
+                                   : Embedded->loadCollector(K);
   }
   DeviceFunction loadTwin(const LoadedKernel &K, const char *Prefix) override {
     return Embedded->loadTwin(K, Prefix);
@@ -249,7 +251,8 @@ bool MachineTwins::start(CountedLaunch &Counted) {
     Counted.Obstacle =
         "a graph cannot renew its twin's copy of __constant__ data";
   else if (Twin->hasConstants() &&
-           Twin->renewConstants(Loader.renewer(), Counted.stream()) != CUDA_SUCCESS)
+           Twin->renewConstants(Loader.renewer(), Counted.stream()) !=
+               CUDA_SUCCESS)
     Counted.Obstacle = "its __constant__ data cannot be copied";
   if (!Counted.Obstacle.empty())
     return false;

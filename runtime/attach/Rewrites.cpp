@@ -33,7 +33,8 @@ std::string placeInCache(const Image &Code,
   struct stat Helper = {};
   stat(helperPath().c_str(), &Helper);
   // The name of a probe's folder is a hash of what it holds.
-  const std::string_view Probe = baseName(Session::get().settings().ProbeFolder);
+  const std::string_view Probe =
+      baseName(Session::get().settings().ProbeFolder);
   std::string Key;
   ByteWriter{Key}(Code.hash(), Request, Probe, uint64_t(Helper.st_size),
                   uint64_t(Helper.st_mtime), environment("CUDA_FORCE_PTX_JIT"));

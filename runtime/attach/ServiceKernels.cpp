@@ -11,7 +11,7 @@ static_assert(offsetof(abi::LaunchArgs, Slot) == 0 &&
                   abi::SpreadShardWords == 128 && abi::RelayHeaderWords == 2 &&
                   offsetof(abi::LaunchArgs, Result) == 40 &&
                   offsetof(abi::LaunchArgs, Counters) == 48 &&
-offsetof(abi::LaunchArgs, ProgramConstants) == 56 &&
+                  offsetof(abi::LaunchArgs, ProgramConstants) == 56 &&
                   abi::SlotHeaderWords == 16 && abi::ResultHeaderWords == 1,
               "the PTX has these numbers");
 
@@ -132,9 +132,9 @@ again:
 
 ServiceKernels compileServiceKernels() {
   const bool CanWait = generationOf(currentDevice()) >= 90;
-  const std::string Ptx = std::string(".version 7.8\n.target ") +
-                          (CanWait ? "sm_90" : "sm_70") + Start +
-                          (CanWait ? "griddepcontrol.wait;" : "") + Rest + Renewing;
+  const std::string Ptx =
+      std::string(".version 7.8\n.target ") + (CanWait ? "sm_90" : "sm_70") +
+      Start + (CanWait ? "griddepcontrol.wait;" : "") + Rest + Renewing;
   CUmodule Module = nullptr;
   if (!driver().cuModuleLoadDataEx ||
       driver().cuModuleLoadDataEx(&Module, Ptx.c_str(), 0, nullptr, nullptr) !=

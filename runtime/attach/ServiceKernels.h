@@ -9,8 +9,8 @@ namespace cf::runtime::gpu {
 struct ServiceKernels {
   /// As abi::CollectorPrefix describes it.
   DeviceFunction Collector;
-  /// Brings LaunchArgs::Counters words of 32 bits from ProgramConstants to Slot,
-  /// one with each thread.
+  /// Brings LaunchArgs::Counters words of 32 bits from ProgramConstants to
+  /// Slot, one with each thread.
   CUfunction Renewer = nullptr;
 };
 

@@ -111,7 +111,7 @@ void KernelCatalog::findSite(KnownKernel &K) const {
 }
 
 KnownKernel &KernelCatalog::loadKernel(std::string_view Encoded,
-                                             std::string_view Name) {
+                                       std::string_view Name) {
   auto Entry = Listings.find(Encoded);
   if (Entry == Listings.end())
     Entry = Listings

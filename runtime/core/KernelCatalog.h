@@ -23,8 +23,7 @@ public:
   [[nodiscard]] std::vector<std::string> units() const;
 
   /// Throws FormatError.
-  KnownKernel &loadKernel(std::string_view Encoded,
-                                std::string_view Name);
+  KnownKernel &loadKernel(std::string_view Encoded, std::string_view Name);
   const KnownKernel &foreignKernel(std::string_view Name);
 
 private:

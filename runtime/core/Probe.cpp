@@ -41,8 +41,8 @@ void Probe::loadHostCode() {
   };
   Host->SiteOf = [](void *Own,
                     unsigned long long Id) -> const probe::SiteInfo * {
-    static const Site None{{0, "", "", "", "", 0, probe::Other, nullptr, 0},
-                           nullptr, {}, {}};
+    static const Site None{
+        {0, "", "", "", "", 0, probe::Other, nullptr, 0}, nullptr, {}, {}};
     const auto &All = static_cast<Probe *>(Own)->SitesById;
     const auto Found = All.find(Id);
     return Found == All.end() ? &None : Found->second;
@@ -55,7 +55,8 @@ void Probe::loadHostCode() {
         return Own.Totals[Index];
     return 0;
   };
-  // A variable that only the device has may share its name with the C library's.
+  // A variable that only the device has may share its name with the C
+  // library's.
   Dl_info Home{};
   dladdr(Host, &Home);
   for (const ProbeImage::Variable &V : Image.Variables)
@@ -79,7 +80,8 @@ void Probe::addKernel(const KnownKernel &Kernel) {
       }
       Own = &Sites.emplace_back();
       if (Listed.Block != Listed.NoBlock)
-        for (const profile::Instruction &I : F.Blocks[Listed.Block].Instructions)
+        for (const profile::Instruction &I :
+             F.Blocks[Listed.Block].Instructions)
           Own->OpcodeList.push_back(I.Opcode.c_str());
       const uint32_t Position = profile::usersPosition(Unit, Listed.Position);
       const profile::SourcePosition &Where = Unit.Positions[Position];
@@ -184,9 +186,9 @@ Worker::Next Probe::poll() {
   bool HasTaken = false;
   for (Memory *M : Memories)
     HasTaken |= takeRecords(*M);
-  return HasTaken ? Worker::Next::Hurry
+  return HasTaken              ? Worker::Next::Hurry
          : IsBusy && !IsClosed ? Worker::Next::Poll
-                  : Worker::Next::Rest;
+                               : Worker::Next::Rest;
 }
 
 void Probe::close() {
@@ -204,8 +206,9 @@ void Probe::close() {
   for (const std::string &Hook : Info.Hooks)
     if (std::ranges::none_of(Sites,
                              [&](const Site &S) { return S.Hook == Hook; }))
-      Owner.logOnce(LogLevel::Warn, "the hook " + Hook + " of " + path() +
-                                        " matches nothing in the kernels that ran");
+      Owner.logOnce(LogLevel::Warn,
+                    "the hook " + Hook + " of " + path() +
+                        " matches nothing in the kernels that ran");
   for (auto &[Device, Known] : ByDevice) {
     if (!Host || !Host->AtExit)
       break;

@@ -82,8 +82,8 @@ private:
 
   void loadHostCode();
   /// Runs host code on copies of the variables, and stores what it changes.
-  void withVariables(Values &Known, Memory *M, void (*Run)(const probe::Launch &),
-                     const Launch *L);
+  void withVariables(Values &Known, Memory *M,
+                     void (*Run)(const probe::Launch &), const Launch *L);
   /// Whether there were any.
   bool takeRecords(Memory &M);
   void print(const Memory &From, std::span<const uint32_t> Words) const;

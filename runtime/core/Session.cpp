@@ -129,7 +129,8 @@ public:
         Own->noteEnd(L, {});
         if (Why == Loss::Faulted)
           Cause += "; unless that happens without it too, the cause is the "
-                   "probe " + Own->path();
+                   "probe " +
+                   Own->path();
       }
       recorder().lose(L, Why, Cause);
     });

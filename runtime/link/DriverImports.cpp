@@ -79,7 +79,8 @@ void front::adoptFileAt(const void *Address) {
 
 } // namespace cf::runtime::gpu
 
-void *__cf_wrapper_of_symbol(void *Library, const char *Name, const void *, const char **) {
+void *__cf_wrapper_of_symbol(void *Library, const char *Name, const void *,
+                             const char **) {
   using namespace cf::runtime::gpu;
   if (!Name)
     return nullptr;

@@ -12,7 +12,8 @@ extern "C" {
 /// Each front defines it. Null leaves the lookup to the C library, which
 /// gets the name in Sought.
 [[gnu::used]] void *__cf_wrapper_of_symbol(void *Library, const char *Name,
-                                           const void *Caller, const char **Sought);
+                                           const void *Caller,
+                                           const char **Sought);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 

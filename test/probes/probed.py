@@ -48,7 +48,9 @@ def both_ways(probe):
 
 
 def line_of(mark):
-    (found,) = [n for n, text in enumerate(SOURCE.read_text().splitlines(), 1) if f"// {mark}" in text]
+    (found,) = [
+        n for n, text in enumerate(SOURCE.read_text().splitlines(), 1) if f"// {mark}" in text
+    ]
     return found
 
 

@@ -45,7 +45,9 @@ constexpr unsigned Marker = abi::FirstMarker + (Word * abi::MarkerStep);
 
 template <unsigned Word> CF_DEVICE unsigned input() {
   unsigned Value;
-  asm("ld.shared.u32 %0, [%1+%2];" : "=r"(Value) : "r"(ownLane()), "n"(Marker<Word>));
+  asm("ld.shared.u32 %0, [%1+%2];"
+      : "=r"(Value)
+      : "r"(ownLane()), "n"(Marker<Word>));
   return Value;
 }
 template <unsigned Word> CF_DEVICE unsigned latest() {
@@ -56,8 +58,8 @@ template <unsigned Word> CF_DEVICE unsigned latest() {
   return Value;
 }
 template <unsigned Word> CF_DEVICE void output(unsigned Value) {
-  asm volatile("st.volatile.shared.u32 [%0+%1], %2;" ::"r"(ownLane()), "n"(Marker<Word>),
-               "r"(Value));
+  asm volatile("st.volatile.shared.u32 [%0+%1], %2;" ::"r"(ownLane()),
+               "n"(Marker<Word>), "r"(Value));
 }
 #endif
 
@@ -201,7 +203,9 @@ public:
   CF_DEVICE Space space() const {
     if (!IsGeneric)
       return static_cast<Space>(detail::input<abi::SiteSpace>());
-    return __isShared(pointer()) ? Shared : __isLocal(pointer()) ? Local : Global;
+    return __isShared(pointer())  ? Shared
+           : __isLocal(pointer()) ? Local
+                                  : Global;
   }
   /// The address as a pointer, through which the hook can read. Null for
   /// constant memory.
@@ -219,9 +223,10 @@ public:
   }
   /// The first bytes of an operand other than the address, from 0 to 2.
   template <typename T> CF_DEVICE T operand(unsigned Index) const {
-    return Index == 0   ? detail::valueAt<T, abi::Operand>()
-           : Index == 1 ? detail::valueAt<T, abi::Operand + abi::WordsOfValue>()
-                        : detail::valueAt<T, abi::ValuesEnd - abi::WordsOfValue>();
+    return Index == 0 ? detail::valueAt<T, abi::Operand>()
+           : Index == 1
+               ? detail::valueAt<T, abi::Operand + abi::WordsOfValue>()
+               : detail::valueAt<T, abi::ValuesEnd - abi::WordsOfValue>();
   }
   template <typename T> CF_DEVICE T result() const {
     return detail::valueAt<T, abi::Result>();
@@ -260,9 +265,9 @@ public:
     Amount = Amount - Small + (isFirstLane() ? Sum : 0);
 #endif
     if (Amount != 0)
-      asm volatile("st.volatile.shared.u64 [%0+%1], %2;" ::"r"(detail::ownLane()), "n"(
-                       detail::Marker<abi::CountMany + Number>),
-                   "l"(Amount));
+      asm volatile(
+          "st.volatile.shared.u64 [%0+%1], %2;" ::"r"(detail::ownLane()),
+          "n"(detail::Marker<abi::CountMany + Number>), "l"(Amount));
 #endif
   }
 

@@ -92,8 +92,9 @@ __wrap___cxa_atexit(void (*Run)(void *), void *Object, void *) {
 
 #define CF_AROUND_LAUNCH(Member, Function)                                     \
   static const bool __cf_has##Member =                                         \
-      (__cf_host.Member =                                                      \
-           [](const cf::probe::Launch &L) noexcept { Function(L); })
+      (__cf_host.Member = [](const cf::probe::Launch &L) noexcept {            \
+        Function(L);                                                           \
+      })
 /// `void Function(const Launch &)`. With either, each launch is waited for.
 #define CF_BEFORE_LAUNCH(Function) CF_AROUND_LAUNCH(BeforeLaunch, Function)
 #define CF_AFTER_LAUNCH(Function) CF_AROUND_LAUNCH(AfterLaunch, Function)

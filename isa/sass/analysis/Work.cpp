@@ -125,7 +125,8 @@ void addProduct(const Instruction &I, OpcodeFacts &Facts) {
     Facts.TensorMemoryBytes = Untold;
   if (!I.mnemonic().ends_with("MMA"))
     return;
-  const uint32_t Threads = (I.mnemonic().ends_with("GMMA") ? 4 : 1) * abi::WarpSize;
+  const uint32_t Threads =
+      (I.mnemonic().ends_with("GMMA") ? 4 : 1) * abi::WarpSize;
   const auto Shape = I.is("UTC*") ? std::nullopt : matrixShapeOf(I);
   Facts.Flops =
       Shape ? Amount{2 * Shape->M * Shape->N * Shape->K / Threads} : Untold;

@@ -119,9 +119,10 @@ void Disassembler::decodePiece(
     if (Status == 0)
       return;
     if (!HasLearnt)
-      throw Error(fmt::format("nvdisasm cannot read code for sm_{}: {}",
-                              Architecture, Text.empty() ? fmt::format("its status is {}", Status)
-                                           : std::string(trim(splitLines(Text).front()))));
+      throw Error(fmt::format(
+          "nvdisasm cannot read code for sm_{}: {}", Architecture,
+          Text.empty() ? fmt::format("its status is {}", Status)
+                       : std::string(trim(splitLines(Text).front()))));
   }
 }
 

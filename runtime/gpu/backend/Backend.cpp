@@ -89,8 +89,9 @@ public:
   void await(RealCall &Real) override;
   void awaitDevice(RealCall &Real) override;
   void beforeCapture() override {
- HasBegunCapture = true;
- Row.stop(); }
+    HasBegunCapture = true;
+    Row.stop();
+  }
   void enqueueHostCall(CUstream Stream, CUhostFn &Function, void *&Data,
                        RealCall &Real) override {
     // A captured call becomes a node, which the program may read.

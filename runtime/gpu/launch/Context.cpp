@@ -96,8 +96,8 @@ void Context::addProbe(LoadedKernel &Kernel) {
     driver().cuModuleGetGlobal.ignoringFailure(
         &Variable, nullptr, Kernel.Module,
         rewrite::stateSymbolOf(Kernel.Known.Listing->Probing.Image).c_str());
-  if (Variable == 0 ||
-      Stream.write(Variable, &Own->Address, sizeof Own->Address) == CUDA_SUCCESS)
+  if (Variable == 0 || Stream.write(Variable, &Own->Address,
+                                    sizeof Own->Address) == CUDA_SUCCESS)
     Kernel.Probed = Own;
 }
 

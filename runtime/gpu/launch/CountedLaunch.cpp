@@ -74,7 +74,8 @@ bool CountedLaunch::tryTwin(
                "device is too full or too busy";
     return false;
   }
-  const bool IsAdmitted = Row && Twin->CanRelay && !IsAwaited && Row->admits(Stream);
+  const bool IsAdmitted =
+      Row && Twin->CanRelay && !IsAwaited && Row->admits(Stream);
   Slot *S = reserve(*Twin, IsAdmitted);
   if (!S) {
     Obstacle = "there is no memory left for its counters";

@@ -48,7 +48,8 @@ CUresult launchWith(CUfunction Kernel, abi::LaunchArgs &Args, uint32_t Ctas,
 
 Collector Collector::of(const DeviceFunction &F) {
   return {F.Handle,
-          F.Handle && attributeOf(F.Handle, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90};
+          F.Handle &&
+              attributeOf(F.Handle, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90};
 }
 
 CUresult Collector::launch(abi::LaunchArgs &Args, uint32_t Ctas,

@@ -229,7 +229,8 @@ bool PendingLaunches::drain(bool IsLoading) {
   return true;
 }
 
-void PendingLaunches::settle(CUcontext Context, FunctionRef<uint64_t> OtherProgress) {
+void PendingLaunches::settle(CUcontext Context,
+                             FunctionRef<uint64_t> OtherProgress) {
   // Other threads may go on launching.
   uint64_t Horizon = 0;
   {

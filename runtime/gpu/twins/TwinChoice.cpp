@@ -91,7 +91,8 @@ KernelTwins::KernelTwins(Context &Ctx, LoadedKernel &Kernel,
   Tracing = Make(Records, /*IsTraceTwin=*/true);
   Kernel.copyAttributes();
 
-  Watching.emplace(Ctx, Kernel, Ring, !Known.Probing && (Config.Warps || TracingYields));
+  Watching.emplace(Ctx, Kernel, Ring,
+                   !Known.Probing && (Config.Warps || TracingYields));
   raiseStack(/*IsLoading=*/true);
   Ctx.Owner.log(LogLevel::Debug,
                 "registers of " + Known.Demangled + ": " +

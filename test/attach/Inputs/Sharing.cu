@@ -208,7 +208,9 @@ int main(int, char **Arguments) {
        {std::pair("variables", &variables), std::pair("graph", &graph),
         std::pair("threads", &threads), std::pair("resets", &resets),
         std::pair("constants", &constants), std::pair("rows", &rows),
-        std::pair("crowd", &crowd), std::pair("waits", &waits<true>), std::pair("blocks", &waits<false>), std::pair("forks", &forks), std::pair("faults", &faults)})
+        std::pair("crowd", &crowd), std::pair("waits", &waits<true>),
+        std::pair("blocks", &waits<false>), std::pair("forks", &forks),
+        std::pair("faults", &faults)})
     if (std::string(Name) == Arguments[1])
       Run();
 }

@@ -39,7 +39,7 @@ extern "C" __global__ void wander(const float *X, float *Y) {
 
 extern "C" __global__ void spoil(const float *X, float *Y) {
   const float Huge = X[threadIdx.x] * 3e38F;
-  Y[threadIdx.x] = Huge * X[0];       // planted
+  Y[threadIdx.x] = Huge * X[0]; // planted
   Y[32 + threadIdx.x] = Y[31 - threadIdx.x] + 1;
 }
 

@@ -54,8 +54,8 @@ ProbedRun::ProbedRun(const abi::cpu::Unit &Unit, const Launch &L,
   Probe &Own = *L.Kernel->Probing;
   auto &All = immortal<Probes>();
   if (const std::scoped_lock Guard(All.Lock); IsCounted)
-    Memory =
-        &All.Memories.try_emplace({&Own, L.Device}, Own, L.Device).first->second;
+    Memory = &All.Memories.try_emplace({&Own, L.Device}, Own, L.Device)
+                  .first->second;
   const uint64_t Wanted = Memory ? Memory->Address : 0;
   const std::string Name =
       rewrite::stateSymbolOf(L.Kernel->Listing->Probing.Image);
