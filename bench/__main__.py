@@ -37,8 +37,8 @@ def parse_options() -> argparse.Namespace:
         nargs="+",
         default=["off", "counts", "counts,trace", "warps", "memory", "flux"]
         + (["ncu"] if shutil.which("ncu") else []),
-        help="values of CF_COLLECT, the probes ends and accesses, flux and ncu; after `nvcc:`, each but flux is for nvcc's build "
-        "under `counterflow run`; default: %(default)s",
+        help="values of CF_COLLECT, the probes ends and accesses, flux and ncu; after `nvcc:`, "
+        "each but flux is for nvcc's build under `counterflow run`; default: %(default)s",
     )
     add("--only", default="", choices=["kernels", "launches"], help="build, pack or run one half")
     add("--repeats", type=int, default=9, help="launches of which the median is taken")

@@ -256,9 +256,18 @@ void ProbeWriter::copy(std::span<const sass::Line> Lines) {
     else if (!I.is("EXIT"))
       Out.put(std::move(I));
     else if (&L != &Body.Lines.back())
-      Out("{}BRA {}`(.L_end{})", guardOf(I),
-          I.Operands.empty() ? "" : I.Operands[0].Text + ", ", Suffix);
+      leaveEarly(I);
   }
+}
+
+void ProbeWriter::leaveEarly(const sass::Instruction &Exit) {
+  const std::string Also =
+      Exit.Operands.empty() ? "" : Exit.Operands[0].Text + ", ";
+  // An EXIT takes its lanes out of each barrier, so that the rest do not wait.
+  for (const auto &[First, Width] : Body.Rows[Atom::Convergence])
+    Out("{}BREAK {}B{}", guardOf(Exit), Also,
+        Numbers.at(RegisterId::of(Atom::Convergence, First)));
+  Out("{}BRA {}`(.L_end{})", guardOf(Exit), Also, Suffix);
 }
 
 void ProbeWriter::run() {

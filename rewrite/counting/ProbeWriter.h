@@ -38,6 +38,7 @@ private:
   [[nodiscard]] std::vector<unsigned> lostWords() const;
   void takeUnnamed(sass::Atom::Kind Is, unsigned End, size_t More);
   [[nodiscard]] sass::Instruction renamed(sass::Instruction I) const;
+  void leaveEarly(const sass::Instruction &Exit);
   void copy(std::span<const sass::Line> Lines);
   void load(const std::string &Guard, const std::string &Into, unsigned Word);
   void store(const sass::Instruction &Marker, unsigned Word);

@@ -218,16 +218,32 @@ private:
                   Old[H.Last].Text.Opcode);
   }
 
+  /// The cache of operands is for the very next instruction, but can keep a
+  /// register for longer, past a hook that spills it.
+  void dropReuse(const std::vector<sass::Line> &Added) {
+    constexpr size_t Reach = 16;
+    sass::RegisterSet Written;
+    for (const sass::Line &L : Added)
+      Written |= sass::setOf(sass::Effects(L.Text).Writes);
+    std::vector<sass::Line> &All = Result.Code.Lines;
+    for (size_t Back = 1; Back <= std::min(Reach, All.size()); ++Back) {
+      sass::Line &L = All[All.size() - Back];
+      if (!L.Text.hasReuse() ||
+          (Back > 1 &&
+           (sass::setOf(sass::Effects(L.Text).Reads) & Written).none()))
+        continue;
+      for (sass::Operand &O : L.Text.Operands)
+        O.Flags &= ~(1 << sass::Operand::Reuse);
+      if (L.Raw)
+        L.Raw->setField(sass::Control::FirstReuseBit, sass::Control::ReuseBits,
+                        0);
+    }
+  }
+
   void append(std::vector<sass::Line> Lines) {
     std::vector<sass::Line> &All = Result.Code.Lines;
-    // The cache of operands is only for the very next instruction.
-    if (!Lines.empty() && !All.empty() && All.back().Text.hasReuse()) {
-      for (sass::Operand &O : All.back().Text.Operands)
-        O.Flags &= ~(1 << sass::Operand::Reuse);
-      if (All.back().Raw)
-        All.back().Raw->setField(sass::Control::FirstReuseBit,
-                                 sass::Control::ReuseBits, 0);
-    }
+    if (!Lines.empty())
+      dropReuse(Lines);
     Cycle += Lines.size();
     std::ranges::move(Lines, std::back_inserter(All));
     Result.Origins.resize(All.size());

@@ -133,6 +133,8 @@ std::optional<uint64_t> ProbeDeclarations::addVariable(const std::string &Name,
   } else if (Name.starts_with(OfCounter)) {
     // Its number + 1 is in its lowest byte.
     Counters.resize(std::max<size_t>(Counters.size(), Start.at(0)));
+    if (!Counters[Start[0] - 1].empty())
+      throw Error("its counters are not all in one namespace");
     Counters[Start[0] - 1] = Name.substr(OfCounter.size());
   } else {
     return Image.add(Name, Bytes, Start);

@@ -121,9 +121,11 @@ void Probe::fetch(Memory &M) {
   const std::scoped_lock Lock(Mutex);
   Values &Known = ByDevice[M.Device];
   std::string Now(stateBytes(), '\0');
-  Known.IsStale = !M.read(Now);
-  if (!Known.IsStale)
-    Known.State = std::move(Now);
+  // At exit, CUDA can be gone before the last call.
+  if (const uint64_t Launches = Begun; M.read(Now))
+    Known = {std::move(Now), false, Launches};
+  else
+    Known.IsStale |= Known.Begun != Launches;
 }
 
 void Probe::withVariables(Values &Known, Memory *M,

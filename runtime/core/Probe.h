@@ -57,6 +57,7 @@ public:
   // For each launch that begins, in this order; the last two in either. The
   // session makes the first and the last call.
   void noteBegin() {
+    ++Begun;
     ++Running;
     Poller.wake();
   }
@@ -78,6 +79,8 @@ private:
   struct Values {
     std::string State;
     bool IsStale = false;
+    /// The launches that had begun when it was read.
+    uint64_t Begun = 0;
   };
 
   void loadHostCode();
@@ -97,6 +100,7 @@ private:
   std::vector<std::pair<const rewrite::ProbeImage::Variable *, char *>> Copies;
   Worker Poller;
   std::atomic<int64_t> Running{0};
+  std::atomic<uint64_t> Begun{0};
   const int Process;
 
   /// Host code may end the process.

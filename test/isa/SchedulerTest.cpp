@@ -158,6 +158,13 @@ TEST(Scheduler, AStoreWithNoBarrierIsDrainedBeforeItsRegisterIsWritten) {
                            "[B0-----:R-:W-:-:S01] MOV"));
 }
 
+TEST(Scheduler, AMatchDoesNotCountOnComingAfterALoad) {
+  Function F = functionOf(
+      "[B------:R1:W0:-:S02] LDG.E R0, desc[UR4][R2.64]\nMATCH.ANY R2, R5");
+  schedule(F, 90);
+  EXPECT_NE(F.Lines.back().Field->Waits & F.Lines[0].Field->raised(), 0);
+}
+
 TEST(Scheduler, TheBarrierOfAsynchronousCopiesIsLeftToThem) {
   const auto Lines = scheduled("LDGDEPBAR\nLDS R0, [R1]\nDEPBAR.LE SB0, 0x1");
   EXPECT_THAT(Lines[0], testing::HasSubstr(":W0:"));

@@ -324,7 +324,13 @@ CF_DEVICE bool enter() {
   return !IsGeneric || Spaces == 0 || (Here.space() & Spaces) != 0;
 }
 
-constexpr unsigned FirstCounter = __COUNTER__ + 1;
+/// Overloads number the counters, since NVRTC has no __COUNTER__.
+template <unsigned Number> struct Rank : Rank<Number - 1> {
+  static constexpr unsigned Value = Number;
+};
+template <> struct Rank<0> {
+  static constexpr unsigned Value = 0;
+};
 
 } // namespace detail
 } // namespace cf::probe
@@ -356,15 +362,19 @@ constexpr unsigned FirstCounter = __COUNTER__ + 1;
   }                                                                            \
   static_assert(true, "")
 
-#define CF_NUMBERED_COUNTER(Name, Number)                                      \
-  extern "C" {                                                                 \
-  __device__ unsigned __cf_counter_##Name = Number + 1;                        \
-  }                                                                            \
-  constexpr cf::probe::Counter<Number> Name {}
+__host__ __device__ cf::probe::detail::Rank<0>
+    __cf_counters(cf::probe::detail::Rank<0>);
 
 /// A counter for each site, which reports show as a column.
 #define CF_COUNTER(Name)                                                       \
-  CF_NUMBERED_COUNTER(Name, __COUNTER__ - cf::probe::detail::FirstCounter)
+  constexpr unsigned __cf_number_##Name =                                      \
+      decltype(__cf_counters(cf::probe::detail::Rank<32>()))::Value;           \
+  __host__ __device__ cf::probe::detail::Rank<__cf_number_##Name + 1>          \
+      __cf_counters(cf::probe::detail::Rank<__cf_number_##Name + 1>);          \
+  extern "C" {                                                                 \
+  __device__ unsigned __cf_counter_##Name = __cf_number_##Name + 1;            \
+  }                                                                            \
+  constexpr cf::probe::Counter<__cf_number_##Name> Name {}
 
 #define CF_HOST_ONLY(Macro)                                                    \
   static_assert(false, Macro " belongs in the #else of #ifdef __CUDA_ARCH__")

@@ -22,7 +22,7 @@ extern "C" __global__ void blend(const float *X, float *Y) {
 }
 
 __device__ __noinline__ unsigned steps(unsigned Value, const float *Bias) {
-  unsigned Made = *Bias > 2; // generic
+  unsigned Made = *static_cast<const volatile float *>(Bias) > 2; // generic
   for (; Value > 1; ++Made)
     Value = Value % 2 ? 3 * Value + 1 : Value / 2;
   return Made;

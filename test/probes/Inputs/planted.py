@@ -12,7 +12,7 @@ def normalise(x, out):
     values = tl.load(x + tl.arange(0, 256))
     grown = tl.exp(values * 100)
     faded = grown * tl.exp(values * -200)  # planted
-    tl.store(out + tl.arange(0, 256), faded + 1)
+    tl.store(out + tl.arange(0, 256), faded)
 
 
 class Logarithm(torch.nn.Module):
