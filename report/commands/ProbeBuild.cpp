@@ -106,7 +106,7 @@ rewrite::MachineProbe loadProbe(const std::string &Folder,
     replaceFile(Path, prepare(
                           readFile(Folder + "/source"),
                           [&] { return readFile(Folder + "/host"); }, Tool));
-  return rewrite::MachineProbe(readFile(Path));
+  return rewrite::MachineProbe(readFile(Path), Tool);
 }
 
 } // namespace cf::report

@@ -33,6 +33,26 @@ std::vector<sass::Line> readLines(ByteReader &In) {
   return Lines;
 }
 
+/// The assembler that inserts the hooks may never have seen their forms.
+void writeExamples(ByteWriter &Out, const std::vector<StoredFunction> &Kernels,
+                   const sass::Assembler &Tool) {
+  std::vector<sass::Word> Words;
+  for (const StoredFunction &F : Kernels)
+    Words.insert(Words.end(), F.Words.begin(), F.Words.end());
+  Out(sass::encode(Words));
+  for (const auto &Text : Tool.disassembler().decode(Words))
+    Out(Text ? Text->text() : std::string());
+}
+
+void showExamples(ByteReader &In, sass::Assembler &Tool) {
+  for (uint64_t Offset = 0;
+       const sass::Word Bits : sass::decode(In.take<std::string>())) {
+    if (const auto Text = In.take<std::string>(); !Text.empty())
+      Tool.show(Bits, sass::parseInstruction(Text), Offset);
+    Offset += sass::Word::Bytes;
+  }
+}
+
 void addRow(HookBody &Body, const sass::Access &A) {
   const Atom::Kind Is = sass::RegisterId::kind(A.First);
   const unsigned Number = A.First - sass::RegisterId::of(Is, 0);
@@ -142,10 +162,11 @@ std::string prepareProbe(const std::string &Path, const std::string &Cubin,
       writeLines(Out, Body.Routines);
     }
   }
+  writeExamples(Out, Kernels, Tool);
   return Prepared;
 }
 
-MachineProbe::MachineProbe(std::string_view Prepared) {
+MachineProbe::MachineProbe(std::string_view Prepared, sass::Assembler &Tool) {
   ByteReader In(Prepared);
   In(Info.Path, Info.Hooks, Info.Counters, Info.Image);
   for (const std::string &Name : Info.Hooks) {
@@ -157,6 +178,7 @@ MachineProbe::MachineProbe(std::string_view Prepared) {
       survey(Body);
     }
   }
+  showExamples(In, Tool);
 }
 
 } // namespace cf::rewrite

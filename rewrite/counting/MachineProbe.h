@@ -37,8 +37,9 @@ struct HookBody {
 std::optional<unsigned> markerOf(const sass::Instruction &I);
 
 struct MachineProbe {
-  /// Takes what prepareProbe made. Throws Error.
-  explicit MachineProbe(std::string_view Prepared);
+  /// Takes what prepareProbe made, and shows Tool its instructions. Throws
+  /// Error.
+  MachineProbe(std::string_view Prepared, sass::Assembler &Tool);
 
   profile::Probe Info;
   std::vector<ProbeHook> Hooks;

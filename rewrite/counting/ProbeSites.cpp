@@ -124,8 +124,9 @@ std::vector<MachineSite> sitesOf(const Instruction &I, uint32_t Architecture) {
   size_t Operand = I.Operands.size();
   for (const ptx::Transfer &Moved : Facts.Transfers) {
     MachineSite &Own = All.emplace_back(Site);
-    while (Operand != 0 && !I.Operands[--Operand].Pattern.ends_with(']')) {
-    }
+    while (Operand != 0)
+      if (I.Operands[--Operand].Pattern.ends_with(']'))
+        break;
     Own.Address = Operand;
     Own.Facts.Is = Moved.What == ptx::Access::Load    ? probe::Load
                    : Moved.What == ptx::Access::Store ? probe::Store

@@ -17,7 +17,8 @@ def test_instruction_count(t, way):
     run, plain = way.run(t), way.reference(t)
     assert results(run) == results(plain)
     expected = [(r["launch"], r["instructions"], r["kernel"]) for r in t.view(plain, "launch")]
-    assert re.findall(r"launch (\d+) ran (\d+) instructions: (\w+)", run.stdout) == expected
+    printed = re.findall(r"launch (\d+) ran (\d+) instructions: (\w+)", run.stdout)
+    assert printed == expected, run.stdout + run.stderr
     assert t.view(run, "opcode") == t.view(plain, "opcode"), "the probe itself is not counted"
 
 

@@ -63,6 +63,16 @@ def test_a_hook_can_read_and_write_registers(t):
 
 @pytest.mark.gpu
 @pytest.mark.programs(BY_NVCC)
+@pytest.mark.process_timeout(180)
+def test_a_probe_needs_no_cache(t):
+    probe = ["--probe", EXAMPLES / "instruction_count.cu"]
+    command = [*t.site.counterflow, "run", *probe, BY_NVCC]
+    run = t.run(*command, XDG_CACHE_HOME="/dev/null/none", CF_LAUNCHES="1")
+    assert run.stdout.startswith("launch 1 ran "), run.stderr
+
+
+@pytest.mark.gpu
+@pytest.mark.programs(BY_NVCC)
 def test_nvrtc_can_compile_a_probe(t):
     command = [*t.site.counterflow, "run", "--probe", EXAMPLES / "first_nan.cu", BY_NVCC, "spoil"]
     assert f":{line_of('planted')}, by FMUL" in t.run(*command, CF_PROBE_COMPILER="nvrtc").stdout
