@@ -27,9 +27,11 @@ if(CMAKE_SCRIPT_MODE_FILE)
   endforeach()
   file(WRITE "${OBJECT}.rsp" "${Flags}")
   list(JOIN KEEP "," Kept)
+  # Instances of a template often have the same code, until they are inlined.
+  set(Merge "function(sroa,instcombine<no-verify-fixpoint>,simplifycfg),mergefunc")
   run(opt "${OBJECT}.bc" -o "${OBJECT}.opt.bc" "@${OBJECT}.rsp"
       "-internalize-public-api-list=${Kept}"
-      "-passes=internalize,globaldce,forceattrs,default<O2>,mergefunc")
+      "-passes=internalize,globaldce,forceattrs,${Merge},default<O2>,mergefunc")
   # Frame pointers save more in unwind tables than they cost in code.
   run(llc "${OBJECT}.opt.bc" -o "${OBJECT}" -relocation-model=pic -filetype=obj
       -frame-pointer=non-leaf)

@@ -1,12 +1,12 @@
-# The runtimes that are linked into users' programs. A front (link/, or
-# attach/ in any other program) brings the
-# program's CUDA calls to a back end (gpu/ with cupti/, or cpu/), which runs the
-# kernels and hands what they counted to core/, which writes the profile.
+# The runtimes that are linked into users' programs. A front (link/, or attach/
+# in any other program) brings the program's CUDA calls to a back end (gpu/ with
+# cupti/, or cpu/), which runs the kernels and hands what they counted to core/,
+# which writes the profile.
 # openmp/ stands apart: it serves the host code of programs that use OpenMP.
 #
 # They run before the program's constructors and after its destructors, so they
-# have no global with a constructor or a destructor. Every program grows by the GPU's
-# runtime, which therefore uses no iostream, locale, std::regex or fmt.
+# have no global with a constructor or a destructor. Every program grows by the
+# GPU's runtime, which therefore uses no iostream, locale, std::regex or fmt.
 
 include(SealedArchive)
 include(WholeProgram)

@@ -1,5 +1,5 @@
-// A function leads to its module,
-// which holds its listing, twins and collector under the names of abi/Abi.h.
+// A function leads to its module, which holds its listing, twins and collector
+// under the names of abi/Abi.h.
 
 #include "runtime/link/EmbeddedKernels.h"
 
