@@ -58,6 +58,7 @@ void become(const Subprocess &Program) {
   for (const int Signal : {SIGPIPE, SIGINT, SIGQUIT})
     if (!Program.KeepsIgnoredSignals)
       std::signal(Signal, SIG_DFL);
+  sigprocmask(SIG_SETMASK, Program.BlockedSignals, nullptr);
   int Stream = 0;
   for (const int From : {Program.Input, Program.Output, Program.Errors}) {
     if (From >= 0)

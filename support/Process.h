@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <csignal>
 #include <string>
 #include <sys/types.h>
 #include <utility>
@@ -26,6 +27,8 @@ struct Subprocess {
   /// Otherwise the child gets the default action for SIGINT, SIGPIPE and
   /// SIGQUIT.
   bool KeepsIgnoredSignals = false;
+  /// Null keeps ours.
+  const sigset_t *BlockedSignals = nullptr;
 
   /// Throws Error if it cannot be started.
   [[nodiscard]] pid_t start() const;

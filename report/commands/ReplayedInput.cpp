@@ -15,6 +15,24 @@ namespace cf::report {
 
 static volatile std::sig_atomic_t Running = 0;
 
+namespace {
+
+/// Signals wait for as long as it lives.
+struct HeldSignals {
+  HeldSignals() {
+    sigset_t All;
+    sigfillset(&All);
+    sigprocmask(SIG_BLOCK, &All, &Earlier);
+  }
+  ~HeldSignals() { sigprocmask(SIG_SETMASK, &Earlier, nullptr); }
+  HeldSignals(const HeldSignals &) = delete;
+  HeldSignals &operator=(const HeldSignals &) = delete;
+
+  sigset_t Earlier{};
+};
+
+} // namespace
+
 /// The program gets the signals that it would get by itself, and its end is
 /// then reported. The terminal sends it some already.
 static pid_t startWithSignals(Subprocess Program) {
@@ -27,6 +45,9 @@ static pid_t startWithSignals(Subprocess Program) {
     }
   };
   Program.KeepsIgnoredSignals = true;
+  // A signal can come when the program runs and we do not yet know its number.
+  const HeldSignals Held;
+  Program.BlockedSignals = &Held.Earlier;
   Running = Program.start();
   for (const int Signal :
        {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
