@@ -8,6 +8,10 @@
 //   __cf_trace_u_k   counts, keeps the middle CTA and its middle warp in shards
 //                    of their own, and can trace that warp
 //
+// With a user's probe, both have its hooks, and so does a third:
+//
+//   __cf_probing_u_k counts only what the hooks ask for
+//
 // Each unit with kernels also holds its listing and a collector.
 //
 // This header is also compiled for the device, with no standard library.
@@ -27,9 +31,10 @@ inline constexpr uint32_t Version = 5;
 /// share a template's instance each have twins of it that fit their listing.
 inline constexpr const char *CountTwinPrefix = "__cf_count_";
 inline constexpr const char *TraceTwinPrefix = "__cf_trace_";
+inline constexpr const char *ProbingTwinPrefix = "__cf_probing_";
 
-/// Copies of those two with a higher limit of registers, which machine code has
-/// where the hooks would not fit in the kernel's.
+/// Copies of the first two with a higher limit of registers, which machine code
+/// has where the hooks would not fit in the kernel's.
 inline constexpr const char *RoomyCountTwinPrefix = "__cf_roomycount_";
 inline constexpr const char *RoomyTraceTwinPrefix = "__cf_roomytrace_";
 

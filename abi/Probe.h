@@ -59,9 +59,11 @@ struct Where {
   char Opcodes[256] = {};
   char Kernels[256] = {};
   char Lines[256] = {};
+  unsigned IsNarrowedTwice = 0;
 
   [[nodiscard]] CF_ANYWHERE constexpr Where in(unsigned Wanted) const {
     Where Narrowed = *this;
+    Narrowed.IsNarrowedTwice |= Spaces != 0;
     Narrowed.Spaces = Wanted;
     return Narrowed;
   }
@@ -79,6 +81,7 @@ private:
   [[nodiscard]] CF_ANYWHERE constexpr Where with(char (Where::*Field)[256],
                                                  const char *Text) const {
     Where Narrowed = *this;
+    Narrowed.IsNarrowedTwice |= (this->*Field)[0] != 0;
     for (unsigned At = 0; At == 0 || Text[At - 1] != 0; ++At)
       (Narrowed.*Field)[At] = Text[At];
     return Narrowed;
@@ -107,6 +110,9 @@ struct Launch {
   unsigned Grid[3];
   unsigned Block[3];
   unsigned Device;
+  /// After it: the numbers of the launches that ran together, as a graph's do.
+  unsigned long long First;
+  unsigned long long Last;
 };
 
 namespace abi {

@@ -10,6 +10,9 @@ from harness import Process, Session
 from programs import PROBES, PROGRAMS
 
 
+COUNTING = ("counts", "trace", "warps", "memory", "addresses")
+
+
 class Variant(NamedTuple):
     build: str
     collect: str = ""
@@ -18,7 +21,7 @@ class Variant(NamedTuple):
     @property
     def counts(self) -> bool:
         """Whether it writes rows in bbc.txt."""
-        return self.build != "nvcc" and self.collect not in ("", "off", "time", "sass", "stalls")
+        return self.build != "nvcc" and self.collect.startswith(COUNTING)
 
 
 # It leaves the clocks alone, as the others do.
@@ -30,7 +33,7 @@ PEERS = {
     "ncu": Variant("plain", launcher=NSIGHT),
     "nvcc": Variant("nvcc"),
     "nvcc:ncu": Variant("nvcc", launcher=NSIGHT),
-    **{name: Variant(name, "counts") for name in PROBES},
+    **{name: Variant(name, "probe") for name in PROBES},
 }
 
 

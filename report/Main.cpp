@@ -137,9 +137,10 @@ private:
         add("run", "Profile any CUDA program, in as many runs as that takes",
             runProgram);
     Command
-        .add_option("--collect", Given.Collect,
-                    "Of counts, trace, warps, memory, addresses, time, sass, "
-                    "stalls and all")
+        .add_option(
+            "--collect", Given.Collect,
+            "Of counts, trace, warps, memory, addresses, probe, time, sass, "
+            "stalls and all")
         ->type_name("LIST");
     Command.add_option("-o,--output", Given.Target, "The output folder")
         ->type_name("DIR");

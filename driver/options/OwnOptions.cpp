@@ -40,13 +40,20 @@ static void setDefaults(State &S, const Use &U) {
   S.Defaults = U.Value == "clang" ? Dialect::Clang : Dialect::Nvcc;
 }
 
+static void setProbe(State &S, const Use &U) {
+  if (!S.Probe.empty() && S.Probe != U.Value)
+    throw Error("--cf-probe takes one probe; let " + S.Probe + " include " +
+                U.Value);
+  S.Probe = U.Value;
+}
+
 // clang-format off
 static constexpr Option OwnTable[] = {
   {"--cf-cpu", Flag, [](State &S, const Use &) { S.Cpu = true; }},
   {"--cf-plain", Flag, [](State &S, const Use &) { S.Plain = true; }},
   {"--cf-embed-source", Flag, [](State &S, const Use &) { S.EmbedSource = true; }},
   {"--cf-print -### -dryrun --dryrun", Flag, [](State &S, const Use &) { S.PrintOnly = true; }},
-  {"--cf-probe", Value, [](State &S, const Use &U) { S.Probe = U.Value; }},
+  {"--cf-probe", Value, setProbe},
   {"--cf-defaults", Value, setDefaults},
   {"--cf-cuda-path", Value, [](State &S, const Use &U) { S.CudaPath = U.Value; }},
   {"--cf-arch", Value, [](State &S, const Use &U) { S.OnlyArchitectures = splitCommas(U.Value); }},

@@ -1,6 +1,7 @@
 #include "driver/plan/CacheStamp.h"
 
 #include "driver/plan/Dependencies.h"
+#include "rewrite/probes/Building.h"
 #include "support/FileSystem.h"
 #include "support/Folders.h"
 #include "support/Process.h"
@@ -68,7 +69,7 @@ void stampPreprocessed(const Request &R, const Installation &I, Plan &P,
                          I.LibraryDir);
   std::string Options = fmt::format("{} {} {}\n", R.Cpu, R.Plain, R.EmbedPtx);
   if (!R.Probe.empty())
-    Options += readFile(R.Probe);
+    Options += rewrite::textWithHeaders(R.Probe);
   for (const Arguments &Words : Compilations)
     Options += quoteForShell(Words) + "\n";
   Options += quoteForShell(

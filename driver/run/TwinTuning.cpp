@@ -92,7 +92,8 @@ std::string roomyCopyOf(const ptx::Item &Twin, const KernelTrial &Trial) {
   if (Wanted <=
           abi::registersOfSameOccupancy(Trial.Registers) + BearableSpills ||
       Wanted > MostRegisters || !Twin.directive(".maxnreg").empty() ||
-      !mayCapRegisters(Twin, Trial))
+      !mayCapRegisters(Twin, Trial) ||
+      Twin.Name.starts_with(abi::ProbingTwinPrefix))
     return {};
 
   const bool Counts = Twin.Name.starts_with(abi::CountTwinPrefix);

@@ -1,4 +1,5 @@
 // Prints, at exit, the line that first made a NaN from operands that were none.
+// It does not see the sums that atomics leave in memory.
 
 #include <counterflow/probe.h>
 

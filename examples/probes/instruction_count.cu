@@ -22,8 +22,12 @@ void reset(const Launch &) { Instructions = 0; }
 CF_BEFORE_LAUNCH(reset);
 
 void show(const Launch &L) {
-  printf("launch %llu ran %llu instructions: %s\n", L.Number, Instructions,
-         L.Kernel);
+  if (L.First == L.Last)
+    printf("launch %llu ran %llu instructions: %s\n", L.Number, Instructions,
+           L.Kernel);
+  else if (L.Number == L.Last)
+    printf("launches %llu to %llu ran %llu instructions, in a graph\n", L.First,
+           L.Last, Instructions);
 }
 CF_AFTER_LAUNCH(show);
 

@@ -59,6 +59,23 @@ bool hasRoomForLaunchArgs(const Function &Kernel, StringRef Ptx) {
   return alignTo(Size, 8) + sizeof(abi::LaunchArgs) <= (IsOld ? 4096 : 32764);
 }
 
+/// A probe's hooks can change what the branches depend on, and they bring
+/// counters of their own.
+void renewInvariance(Function &Kernel, uint32_t FirstOfProbe) {
+  const CtaInvariance Invariance(Kernel);
+  const auto Markers = findCalls(Kernel, isMarker);
+  for (CallBase *Marker : Markers)
+    if (std::optional<CountMarker> Count = CountMarker::match(*Marker)) {
+      Count->IsCtaInvariant =
+          (Count->IsCtaInvariant || Count->Counter >= FirstOfProbe) &&
+          Invariance.holdsFor(*Marker->getParent()) &&
+          Invariance.holdsFor(*Count->Amount);
+      IRBuilder<> Builder(Marker);
+      Count->insert(Builder);
+      Marker->eraseFromParent();
+    }
+}
+
 class UnitMarker {
 public:
   UnitMarker(Module &M, TargetMachine &Target, AddressFinder ForCpu)
@@ -281,7 +298,12 @@ private:
     uint32_t End = FirstCounter + markCounts(F, State, FirstCounter);
     markPoints(State);
     State.Matched.rejoin();
-    End += Hooks ? Hooks->inlineAll(End) : 0;
+    if (Hooks) {
+      const uint32_t FirstOfProbe = End;
+      End += Hooks->inlineAll(FirstOfProbe);
+      if (isKernel(F) && State.Matched.ExitingBlocks.empty())
+        renewInvariance(F, FirstOfProbe);
+    }
     for (profile::Kernel *User : Users)
       User->CounterCount = End;
     if (MayMeet)

@@ -4,4 +4,4 @@
 
 cf_add_pass_library(cf_passes_probes
   USES cf_passes_matching cf_rewrite_probes
-  SOURCES ProbeCalls.cpp ProbeModule.cpp Sites.cpp)
+  SOURCES ProbeCalls.cpp ProbeModule.cpp PtxSites.cpp Sites.cpp)

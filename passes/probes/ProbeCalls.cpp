@@ -8,6 +8,8 @@
 #include "support/Demangle.h"
 
 #include "llvm/IR/CycleInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -44,19 +46,104 @@ Value *valueOf(IRBuilderBase &Builder, Value *Words, Type *T) {
   return Builder.CreateBitOrPointerCast(Bits, T);
 }
 
+/// V has the type of At.
+Value *toPlain(IRBuilderBase &Builder, Value *V, const Instruction &At) {
+  if (!V || !V->getType()->isStructTy())
+    return V;
+  if (isa<AtomicCmpXchgInst>(At))
+    return Builder.CreateExtractValue(V, 0);
+  Value *All = PoisonValue::get(plainTypeOf(At));
+  for (unsigned Part = 0; Part < V->getType()->getStructNumElements(); ++Part)
+    All = Builder.CreateInsertElement(All, Builder.CreateExtractValue(V, Part),
+                                      Part);
+  return All;
+}
+
+Value *fromPlain(IRBuilderBase &Builder, Value *V, const Instruction &At) {
+  if (!At.getType()->isStructTy())
+    return V;
+  Value *All = PoisonValue::get(At.getType());
+  for (unsigned Part = 0; Part < At.getType()->getStructNumElements(); ++Part)
+    All = Builder.CreateInsertValue(
+        All,
+        !isa<AtomicCmpXchgInst>(At) ? Builder.CreateExtractElement(V, Part)
+        : Part == 0                 ? V
+                                    : Builder.CreateICmpEQ(V, At.getOperand(1)),
+        Part);
+  return All;
+}
+
 bool runsIn(const rewrite::ProbeHook &Hook, const Function &F,
             ArrayRef<std::string> Kernels) {
   const size_t Selected = count_if(
       Kernels, [&](const std::string &K) { return Hook.selectsKernel(K); });
-  if (Selected != 0 && Selected != Kernels.size())
+  if (Selected != Kernels.size() &&
+      (Selected != 0 || is_contained(Kernels, "")))
     throw Error(fmt::format(
-        "the hook {} is for only some of the kernels that call {}, which is "
-        "not inlined; select them with CF_KERNELS instead",
+        "the hook {} is for only some of the kernels that can call {}, which "
+        "is not inlined; select them with CF_KERNELS instead",
         Hook.Name, demangled(F.getName())));
   return Selected != 0;
 }
 
+/// A choice that the optimiser made has no line of its own, and gets that of
+/// the nearest value that it is made of.
+const DILocation *locationOf(const Instruction &I) {
+  constexpr size_t MostSteps = 64;
+  SmallSetVector<const Instruction *, 8> Near;
+  Near.insert(&I);
+  for (size_t Step = 0;
+       isa<PHINode, SelectInst>(I) && Step < Near.size() && Step < MostSteps;
+       ++Step) {
+    if (const DILocation *Own = Near[Step]->getDebugLoc();
+        Own && Own->getLine() != 0)
+      return Own;
+    for (const Value *Operand : Near[Step]->operands())
+      if (const auto *From = dyn_cast<Instruction>(Operand))
+        Near.insert(From);
+  }
+  return I.getDebugLoc();
+}
+
 } // namespace
+
+Value *ProbeCalls::state(IRBuilderBase &Builder) const {
+  LoadInst *State =
+      Builder.CreateLoad(Probe.State->getValueType(), Probe.State);
+  State->setMetadata(LLVMContext::MD_invariant_load,
+                     MDNode::get(F.getContext(), {}));
+  return State;
+}
+
+void ProbeCalls::replace(IrSite &Site, Instruction *Next) {
+  Replaced.push_back(Site.At);
+  if (!Site.Result)
+    return;
+  IRBuilder<> Builder(Next);
+  Constant *Zero = Constant::getNullValue(Site.At->getType());
+  Instruction *Start =
+      Probe.IsForCpu ? Builder.Insert<Instruction>(SelectInst::Create(
+                           Builder.CreateIsNull(state(Builder)), Zero, Zero))
+                     : Builder.Insert(new FreezeInst(Zero));
+  Site.At->replaceAllUsesWith(Start);
+  if (Probe.IsForCpu)
+    Start->setOperand(1, Site.At);
+  Site.Result = Start;
+}
+
+void ProbeCalls::keepWithoutState(Instruction &I) const {
+  IRBuilder<> Builder(&I);
+  BasicBlock *Head = I.getParent();
+  Instruction *Then = SplitBlockAndInsertIfThen(
+      Builder.CreateIsNull(state(Builder)), I.getIterator(), false);
+  if (!I.getType()->isVoidTy()) {
+    PHINode *Either = IRBuilder<>(&I).CreatePHI(I.getType(), 2);
+    I.replaceAllUsesWith(Either);
+    Either->addIncoming(&I, Then->getParent());
+    Either->addIncoming(Constant::getNullValue(I.getType()), Head);
+  }
+  I.moveBefore(Then->getIterator());
+}
 
 std::vector<IrSite> ProbeCalls::findSites(SourcePositions &Positions,
                                           ArrayRef<Anchor> Anchors) const {
@@ -68,6 +155,7 @@ std::vector<IrSite> ProbeCalls::findSites(SourcePositions &Positions,
                       rewrite::SiteFacts{Is, Name, Positions.add(Location)})
         .Facts;
   };
+  const auto Original = to_vector(make_pointer_range(instructions(F)));
   DISubprogram *Source = F.getSubprogram();
   if (isKernel(F))
     Add(*F.front().getFirstNonPHIOrDbgOrAlloca(), probe::KernelStart, "start",
@@ -83,9 +171,17 @@ std::vector<IrSite> ProbeCalls::findSites(SourcePositions &Positions,
       Facts.Position =
           Unit.Positions[I.Position].Line != 0 ? I.Position : Facts.Position;
   }
-  for (Instruction &I : instructions(F)) {
+  for (Instruction &I : make_pointee_range(Original)) {
     for (IrSite &Site : sitesOf(I)) {
-      Site.Facts.Position = Positions.add(I.getDebugLoc());
+      Site.Facts.Position = Positions.add(locationOf(I));
+      if (Site.HidesAccess && any_of(Probe.Hooks, [](const auto &Hook) {
+            return (Hook.Declared->At.Classes & probe::Access) != 0;
+          }))
+        F.getContext().diagnose(DiagnosticInfoUnsupported(
+            F,
+            "the probe's hooks miss an access in this inline PTX, whose "
+            "address cannot be told; `counterflow run --probe` sees it",
+            I.getDebugLoc(), DS_Warning));
       Sites.push_back(std::move(Site));
     }
     if (isJustExit(I) || (isKernel(F) && isa<ReturnInst>(I)))
@@ -107,7 +203,6 @@ ProbeCalls::ProbeCalls(const ProbeModule &Probe, Function &F,
     Latest.push_back({Site.Guard, Site.Address});
     append_range(Latest.back(), Site.Operands);
   }
-  SmallVector<Instruction *> Replaced;
   for (auto [Site, Values] : zip_equal(Sites, Latest)) {
     Site.Guard = Values[0];
     Site.Address = Values[1];
@@ -120,19 +215,14 @@ ProbeCalls::ProbeCalls(const ProbeModule &Probe, Function &F,
             !runsIn(*Hook.Declared, F, Kernels))
           continue;
         if (When == Where::Instead &&
-            (Replaced.empty() || Replaced.back() != Site.At)) {
-          Replaced.push_back(Site.At);
-          if (Site.Result) {
-            Site.Result = IRBuilder<>(Next).CreateFreeze(
-                Constant::getNullValue(Site.At->getType()));
-            Site.At->replaceAllUsesWith(Site.Result);
-          }
-        }
+            (Replaced.empty() || Replaced.back() != Site.At))
+          replace(Site, Next);
         call(Number, Site, When == Where::Before ? Site.At : Next);
       }
   }
-  for (Instruction *I : Replaced)
-    I->eraseFromParent();
+  if (!Probe.IsForCpu)
+    for (Instruction *I : std::exchange(Replaced, {}))
+      I->eraseFromParent();
 }
 
 void ProbeCalls::call(uint32_t Number, IrSite &Site, Instruction *Before) {
@@ -147,26 +237,23 @@ void ProbeCalls::call(uint32_t Number, IrSite &Site, Instruction *Before) {
         new FreezeInst(PoisonValue::get(Site.Result->getType())));
     Site.Result->replaceAllUsesWith(StandIn);
   }
-  LoadInst *State =
-      Builder.CreateLoad(Probe.State->getValueType(), Probe.State);
-  State->setMetadata(LLVMContext::MD_invariant_load,
-                     MDNode::get(F.getContext(), {}));
-  SmallVector<Value *> Arguments = {State};
+  SmallVector<Value *> Arguments = {state(Builder)};
   for (const uint32_t Word : rewrite::addSite(
            Unit, Index, hashBytes(options::Unit), Number, Site.Facts))
     Arguments.push_back(Builder.getInt32(Word));
+  Value *Plain =
+      Before == Site.At ? nullptr : toPlain(Builder, Site.Result, *Site.At);
   const auto Pass = [&](Value *V, unsigned Words) {
     for (unsigned Word = 0; Word < Words; ++Word)
-      Arguments.push_back(wordOf(Builder,
-                                 Hook.Read[Arguments.size() - 1] ||
-                                         (Changes && V == Site.Result)
-                                     ? V
-                                     : nullptr,
-                                 Word));
+      Arguments.push_back(wordOf(
+          Builder,
+          Hook.Read[Arguments.size() - 1] || (Changes && V == Plain) ? V
+                                                                     : nullptr,
+          Word));
   };
   Pass(Site.Guard ? Site.Guard : Builder.getTrue(), 1);
   Pass(Site.Address, 2);
-  Pass(Site.Result, WordsOfValue);
+  Pass(Plain, WordsOfValue);
   for (unsigned Each = 0; Each < MostOperands; ++Each)
     Pass(Each < Site.Operands.size() ? Site.Operands[Each] : nullptr,
          WordsOfValue);
@@ -177,7 +264,8 @@ void ProbeCalls::call(uint32_t Number, IrSite &Site, Instruction *Before) {
       {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Convergent}));
   Calls.push_back(Call);
   if (StandIn) {
-    Site.Result = valueOf(Builder, Call, StandIn->getType());
+    Site.Result =
+        fromPlain(Builder, valueOf(Builder, Call, Plain->getType()), *Site.At);
     StandIn->replaceAllUsesWith(Site.Result);
     StandIn->eraseFromParent();
   }
@@ -185,6 +273,8 @@ void ProbeCalls::call(uint32_t Number, IrSite &Site, Instruction *Before) {
 
 uint32_t ProbeCalls::inlineAll(uint32_t FirstCounter) {
   profile::Function &Listed = Unit.Functions[Index];
+  for (Instruction *I : Replaced)
+    keepWithoutState(*I);
   std::vector<CallBase *> Additions;
   // From the last, so that no block's tail is moved twice.
   for (auto [Site, Call] : reverse(zip_equal(Listed.Sites, Calls))) {
@@ -200,15 +290,6 @@ uint32_t ProbeCalls::inlineAll(uint32_t FirstCounter) {
       Additions.push_back(Inner);
     }
   }
-  // A slice would run some of the hooks' code again.
-  for (CallBase *Marker : findCalls(F, isMarker))
-    if (std::optional<CountMarker> Count = CountMarker::match(*Marker);
-        Count && !Calls.empty()) {
-      IRBuilder<> Builder(Marker);
-      Count->IsCtaInvariant = false;
-      Count->insert(Builder);
-      Marker->eraseFromParent();
-    }
   CycleInfo Cycles;
   Cycles.compute(F);
   for (auto [Number, Addition] : enumerate(Additions)) {

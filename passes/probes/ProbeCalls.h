@@ -8,6 +8,8 @@
 #include "passes/probes/ProbeModule.h"
 #include "passes/probes/Sites.h"
 
+#include "llvm/IR/IRBuilder.h"
+
 namespace cf::passes {
 
 class ProbeCalls {
@@ -30,6 +32,9 @@ private:
   std::vector<IrSite> findSites(SourcePositions &Positions,
                                 llvm::ArrayRef<Anchor> Anchors) const;
   void call(uint32_t Hook, IrSite &Site, llvm::Instruction *Before);
+  llvm::Value *state(llvm::IRBuilderBase &Builder) const;
+  void replace(IrSite &Site, llvm::Instruction *Next);
+  void keepWithoutState(llvm::Instruction &I) const;
 
   const ProbeModule &Probe;
   llvm::Function &F;
@@ -37,6 +42,8 @@ private:
   uint32_t Index;
   /// One for each of the function's sites.
   std::vector<llvm::CallInst *> Calls;
+  /// On the CPU they stay, for the launches that are not selected.
+  std::vector<llvm::Instruction *> Replaced;
 };
 
 } // namespace cf::passes

@@ -75,6 +75,14 @@ void takeWords(Function &F, ArrayRef<AllocaInst *> Results,
                rewrite::ProbeWords &Read, rewrite::ProbeWords &Written) {
   for (CallBase *Call : findCalls(F, IsaPred<CallBase>)) {
     const StringRef Name = calleeName(*Call);
+    if (Name == "llvm.nvvm.activemask" && Call->use_empty()) {
+      Call->eraseFromParent();
+      continue;
+    }
+    if (Name.starts_with("llvm.nvvm.barrier"))
+      throw Error("a hook waits at a barrier, which not all threads may reach");
+    if (Name == "vprintf")
+      throw Error("a hook calls std::printf; write printf alone");
     if (Call->isInlineAsm() || isa<IntrinsicInst>(Call) ||
         Name == ProbeModule::AddName)
       continue;
@@ -154,15 +162,15 @@ void takeParameters(Function &Old, const Offsets &Variables, bool IsForCpu,
 } // namespace
 
 ProbeModule::ProbeModule(Module &M, TargetMachine &Target, bool IsForCpu)
-    : M(M) {
+    : IsForCpu(IsForCpu), M(M) {
   try {
-    load(Target, IsForCpu);
+    load(Target);
   } catch (const Error &Why) {
     throw Error("the probe " + Info.Path + " cannot be used: " + Why.what());
   }
 }
 
-void ProbeModule::load(TargetMachine &Target, bool IsForCpu) {
+void ProbeModule::load(TargetMachine &Target) {
   Info.Path = options::Probe;
   SMDiagnostic Problem;
   std::unique_ptr<Module> Probe =

@@ -32,13 +32,14 @@ public:
   ProbeModule(const ProbeModule &) = delete;
   ProbeModule &operator=(const ProbeModule &) = delete;
 
+  const bool IsForCpu;
   profile::Probe Info;
   std::vector<Hook> Hooks;
   /// It holds the address of the probe's state.
   llvm::GlobalVariable *State = nullptr;
 
 private:
-  void load(llvm::TargetMachine &Target, bool IsForCpu);
+  void load(llvm::TargetMachine &Target);
 
   llvm::Module &M;
   rewrite::ProbeDeclarations Declared;

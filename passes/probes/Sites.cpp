@@ -1,10 +1,11 @@
 #include "passes/probes/Sites.h"
 
-#include "isa/ptx/OpcodeTable.h"
 #include "passes/core/CallGraph.h"
 #include "passes/core/InlinePtx.h"
 #include "passes/core/Markers.h"
+#include "passes/probes/PtxSites.h"
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
@@ -27,17 +28,8 @@ void setShape(IrSite &Site, unsigned Index, Type *T) {
                       : Element->isBFloatTy() ? BF16
                       : Element->isFloatTy()  ? F32
                       : Element->isDoubleTy() ? F64
-                                              : Bits,
+                                              : Site.OfIntegers,
                       Site.At->getDataLayout().getTypeStoreSize(T));
-}
-
-void addOperand(IrSite &Site, Value *Operand) {
-  if (Operand == Site.Address ||
-      Site.Operands.size() == probe::abi::MostOperands ||
-      !isPlain(*Operand->getType(), Site.At->getDataLayout()))
-    return;
-  Site.Operands.push_back(Operand);
-  setShape(Site, Site.Operands.size(), Operand->getType());
 }
 
 void setAccess(IrSite &Site, probe::Class Is, Value *Pointer, uint64_t Bytes) {
@@ -63,45 +55,8 @@ void setAccess(IrSite &Site, probe::Class Is, Value *Pointer, uint64_t Bytes) {
   }
 }
 
-/// Inline PTX of one statement is what that statement is.
-void classifyPtx(IrSite &Site, CallBase &Call) {
-  std::vector<ptx::Statement> All = statementsOf(Call);
-  std::erase_if(All, [](const ptx::Statement &S) { return S.Opcode.empty(); });
-  Site.Facts.Opcode = All.size() == 1 ? All[0].Opcode : "asm";
-  if (All.size() != 1 || !All[0].Guard.empty())
-    return;
-  const ptx::OpcodeFacts Facts = ptx::factsOf(All[0].Opcode);
-  using enum ptx::InstructionClass;
-  if (is_contained({Half, Single, Double, Special}, Facts.Class))
-    Site.Facts.Is = probe::Float;
-  else if (Facts.Class == Integer)
-    Site.Facts.Is = probe::Integer;
-  else if (StringRef(All[0].Opcode).starts_with("bar"))
-    Site.Facts.Is = probe::Barrier;
-  // Its operands are numbered with the results first.
-  const StringRef Text = inlinePtxOf(Call);
-  const Type *Made = Call.getType();
-  const unsigned Results = Made->isVoidTy()     ? 0
-                           : Made->isStructTy() ? Made->getStructNumElements()
-                                                : 1;
-  unsigned Number = 0;
-  if (!Facts.HasLaneAddresses || Facts.Transfers.size() != 1 ||
-      Text.split("[$").second.split(']').first.getAsInteger(10, Number) ||
-      Number - Results >= Call.arg_size())
-    return;
-  const ptx::Transfer &Moved = Facts.Transfers[0];
-  Site.Facts.Is = Moved.What == ptx::Access::Load    ? probe::Load
-                  : Moved.What == ptx::Access::Store ? probe::Store
-                                                     : probe::Atomic;
-  Site.Facts.Space = rewrite::spaceOf(Moved.Space);
-  Site.Facts.Width = Moved.Bytes.Factor;
-  Site.Address = Call.getArgOperand(Number - Results);
-}
-
 void classifyCall(IrSite &Site, CallBase &Call) {
   const StringRef Name = calleeName(Call);
-  if (Call.isInlineAsm())
-    return classifyPtx(Site, Call);
   if (!isa<IntrinsicInst>(Call)) {
     Site.Facts.Is = probe::Call;
     return;
@@ -109,6 +64,10 @@ void classifyCall(IrSite &Site, CallBase &Call) {
   Site.Facts.Opcode = Name.drop_front(StringRef("llvm.").size());
   if (Name.starts_with("llvm.nvvm.atomic."))
     setAccess(Site, probe::Atomic, Call.getArgOperand(0),
+              Call.getDataLayout().getTypeStoreSize(Call.getType()));
+  else if (Name.starts_with("llvm.nvvm.ldu.") ||
+           Name.starts_with("llvm.nvvm.ldmatrix."))
+    setAccess(Site, probe::Load, Call.getArgOperand(0),
               Call.getDataLayout().getTypeStoreSize(Call.getType()));
   else if (Name.starts_with("llvm.nvvm.bar"))
     Site.Facts.Is = probe::Barrier;
@@ -154,14 +113,90 @@ bool becomesCode(const Instruction &I) {
          !isMarker(I);
 }
 
+bool isConstantNan(const Value *V) {
+  return isa<ConstantFP>(V) && cast<ConstantFP>(V)->isNaN();
+}
+
+/// That is how libdevice answers a bad argument. The operand is what it would
+/// give with 0 for each such NaN.
+IrSite choiceOfNan(IrSite Site, Instruction &Choice) {
+  Instruction *Without = Choice.clone();
+  Without->insertBefore(Choice.getIterator());
+  for (Use &Operand : Without->operands())
+    if (isConstantNan(Operand))
+      Operand = Constant::getNullValue(Choice.getType());
+  if (isa<PHINode>(Choice)) {
+    Site.At =
+        new FreezeInst(Without, "", Choice.getParent()->getFirstNonPHIIt());
+    Site.At->setDebugLoc(Choice.getDebugLoc());
+    Choice.replaceAllUsesWith(Site.At);
+    Site.At->setOperand(0, &Choice);
+  }
+  Site.Facts.Is = probe::Float;
+  Site.addResult();
+  Site.addOperand(Without);
+  return Site;
+}
+
+/// Name has what follows `llvm.nvvm.cp.async.`, as `ca.shared.global.4.s`.
+SmallVector<IrSite, 1> sitesOfCopy(IrSite Site, CallBase &Copy,
+                                   StringRef Name) {
+  uint64_t Bytes = 0;
+  Name.split("global.").second.consumeInteger(10, Bytes);
+  Site.Facts.Opcode = "cp.async";
+  SmallVector<IrSite, 1> Both(2, Site);
+  setAccess(Both[0], probe::Load, Copy.getArgOperand(1), Bytes);
+  setAccess(Both[1], probe::Store, Copy.getArgOperand(0), Bytes);
+  if (Copy.arg_size() > 2)
+    Both[0].Guard = IRBuilder<>(&Copy).CreateIsNotNull(Copy.getArgOperand(2));
+  return Both;
+}
+
 } // namespace
 
+Type *plainTypeOf(const Instruction &I) {
+  Type *T =
+      isa<AtomicCmpXchgInst>(I) ? I.getOperand(1)->getType() : I.getType();
+  if (auto *Parts = dyn_cast<StructType>(T);
+      Parts && Parts->containsHomogeneousTypes() &&
+      (T->getStructElementType(0)->isFloatingPointTy() ||
+       T->getStructElementType(0)->isIntegerTy()))
+    T = FixedVectorType::get(Parts->getElementType(0), Parts->getNumElements());
+  return isPlain(*T, I.getDataLayout()) ? T : nullptr;
+}
+
+void IrSite::addResult() {
+  if (Type *T = plainTypeOf(*At)) {
+    Result = At;
+    setShape(*this, 0, T);
+  }
+  Facts.IsReplaceable = Facts.HasEnd && Facts.Is != probe::Call &&
+                        (Result || At->getType()->isVoidTy());
+}
+
+void IrSite::addOperand(Value *Operand) {
+  if (Operand == Address || Operands.size() == probe::abi::MostOperands ||
+      !isPlain(*Operand->getType(), At->getDataLayout()))
+    return;
+  Operands.push_back(Operand);
+  setShape(*this, Operands.size(), Operand->getType());
+}
+
 SmallVector<IrSite, 1> sitesOf(Instruction &I) {
-  if (!becomesCode(I))
-    return {};
   IrSite Site{&I};
   Site.Facts.Opcode = I.getOpcodeName();
   Site.Facts.HasEnd = !I.isTerminator() && !holdsExit(I);
+  if (isa<PHINode, SelectInst>(I) && any_of(I.operands(), isConstantNan))
+    return {choiceOfNan(Site, I)};
+  if (!becomesCode(I))
+    return {};
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (Call && Call->isInlineAsm())
+    return sitesOfPtx(Site, *Call);
+  if (StringRef Name = calleeName(I);
+      Name.consume_front("llvm.nvvm.cp.async.") &&
+      (Name.starts_with("ca.") || Name.starts_with("cg.")))
+    return sitesOfCopy(Site, *Call, Name);
   if (auto *Fill = dyn_cast<MemIntrinsic>(&I)) {
     // The back end has made loops of all whose length is not known.
     const uint64_t Bytes =
@@ -176,17 +211,9 @@ SmallVector<IrSite, 1> sitesOf(Instruction &I) {
     return Both;
   }
   classify(Site, I);
-  const bool HasResult = isPlain(*I.getType(), I.getDataLayout());
-  if (HasResult) {
-    Site.Result = &I;
-    setShape(Site, 0, I.getType());
-  }
-  Site.Facts.IsReplaceable = Site.Facts.HasEnd &&
-                             Site.Facts.Is != probe::Call &&
-                             (HasResult || I.getType()->isVoidTy());
-  auto *Call = dyn_cast<CallBase>(&I);
+  Site.addResult();
   for (Value *Operand : Call ? Call->args() : I.operands())
-    addOperand(Site, Operand);
+    Site.addOperand(Operand);
   return {Site};
 }
 

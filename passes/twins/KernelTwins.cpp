@@ -5,6 +5,8 @@
 //   count twin:  if (in the first CTA)  { slice }  body
 //   trace twin:  if (in the middle CTA) { slice; traced body } else { body }
 //
+// A probing twin is a count twin that has only a probe's counters.
+//
 // The slice (InvariantSlice.h) has the counters that are the same in every CTA,
 // and multiplies them by the size of the grid. A body has the others.
 
@@ -99,6 +101,21 @@ public:
               const CallGraph &Calls, const HookLibrary &Hooks)
       : M(M), Hooks(Hooks), Callees(M, Listing, Calls, Hooks) {}
 
+  /// Kernel then has only the markers of a probe's counters.
+  void addProbing(Function &Kernel, const profile::Function &Listed) {
+    const bool IsEven = takesEvenTime(Kernel);
+    DenseSet<uint32_t> OfProbe;
+    for (const profile::ProbeSite &Site : Listed.Sites)
+      for (size_t Own = 0; Own < Site.Counters.size(); ++Own)
+        OfProbe.insert(Listed.Tallies[Site.FirstTally + Own].Counter);
+    for (const CountSite &Site : countSites(Kernel))
+      if (!OfProbe.contains(Site.Count.Counter))
+        Site.At->eraseFromParent();
+    complete(*countTwin(Kernel, slice(Kernel, TwinKind::Count)),
+             abi::ProbingTwinPrefix + options::Unit + "_" + Kernel.getName(),
+             IsEven);
+  }
+
   void add(Function &Kernel) {
     bool GetsSecondBody =
         Kernel.getInstructionCount() <= MaxInstructionsForTwoBodies &&
@@ -108,18 +125,12 @@ public:
     const bool IsEven = takesEvenTime(Kernel);
     Function *CountSlice = slice(Kernel, TwinKind::Count);
     bool IsSliced = CountSlice != nullptr;
-    NumKernelTwins += 2;
     NumSliced += IsSliced;
     CF_DEBUG("twins", "{}: {} slice; {} the traced body", Kernel.getName(),
              IsSliced ? "has a" : "has no",
              GetsSecondBody ? "one CTA runs" : "all CTAs run");
 
-    Function *Count = countBody(Kernel, TwinKind::Count, IsSliced);
-    if (IsSliced)
-      addSlice(*Count, *CountSlice, "first");
-    else
-      addStart(*Count);
-
+    Function *Count = countTwin(Kernel, CountSlice);
     Function *Trace = tracedBody(Kernel, IsSliced);
     if (IsSliced)
       addSlice(*Trace, *slice(Kernel, TwinKind::Trace), "middle");
@@ -127,19 +138,8 @@ public:
       addOtherCtas(*Trace, *countBody(Kernel, TwinKind::Trace, IsSliced));
     addStart(*Trace);
 
-    for (auto [Twin, Kind] : {std::pair(Count, TwinKind::Count),
-                              std::pair(Trace, TwinKind::Trace)}) {
-      Twin->setName(twinName(Kind, Kernel.getName()));
-      // Each return needs its own copy: at a shared one, ptxas would let lanes
-      // rejoin there, and no longer where they do in the kernel.
-      for (ReturnInst *Return : returnsOf(*Twin)) {
-        IRBuilder<> Builder(Return);
-        Hooks.callWithArgs(
-            Builder, "finish",
-            {Builder.getInt1(IsEven), Builder.getInt1(Hooks.hasRelease())});
-      }
-      Added.push_back(Twin);
-    }
+    complete(*Count, twinName(TwinKind::Count, Kernel.getName()), IsEven);
+    complete(*Trace, twinName(TwinKind::Trace, Kernel.getName()), IsEven);
   }
 
   std::vector<Function *> finish() {
@@ -160,6 +160,30 @@ public:
   }
 
 private:
+  /// Slice may be null.
+  Function *countTwin(Function &Kernel, Function *Slice) {
+    Function *Twin = countBody(Kernel, TwinKind::Count, Slice != nullptr);
+    if (Slice)
+      addSlice(*Twin, *Slice, "first");
+    else
+      addStart(*Twin);
+    return Twin;
+  }
+
+  void complete(Function &Twin, const Twine &Name, bool IsEven) {
+    ++NumKernelTwins;
+    Twin.setName(Name);
+    // Each return needs its own copy: at a shared one, ptxas would let lanes
+    // rejoin there, and no longer where they do in the kernel.
+    for (ReturnInst *Return : returnsOf(Twin)) {
+      IRBuilder<> Builder(Return);
+      Hooks.callWithArgs(
+          Builder, "finish",
+          {Builder.getInt1(IsEven), Builder.getInt1(Hooks.hasRelease())});
+    }
+    Added.push_back(&Twin);
+  }
+
   Function *copyKernel(Function &Kernel, TwinKind Kind) {
     Function *Twin =
         declareTwin(Kernel, Kind, PointerType::getUnqual(M.getContext()));
@@ -362,6 +386,8 @@ Expected<std::vector<Function *>> addTwins(Module &Marked,
       if (!options::Relocatable && rewrite::isFlat(Listing, Kernel))
         F.addFnAttr(CalleeTwins::IsFlat);
       Twins.add(F);
+      if (!Listing.Probing.Path.empty())
+        Twins.addProbing(F, Listed);
     }
   return Twins.finish();
 }

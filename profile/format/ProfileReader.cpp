@@ -122,14 +122,16 @@ private:
     checkFormat(Record.Fields.Number != 0, "a launch has the number 0");
     checkFormat(Record.Fields.Kernel < Kernels.size(),
                 "a launch is of an unknown kernel");
-    if (Record.Fields.Status != LaunchStatus::Counted) {
+    const bool IsCounted = Record.Fields.Status == LaunchStatus::Counted;
+    if (!IsCounted && Record.Fields.Status != LaunchStatus::Probed) {
       Visitor.launch(Record, {});
       return;
     }
     KernelState &State = Kernels[Record.Fields.Kernel];
-    if (!Record.RepeatsCounts)
+    if (IsCounted && !Record.RepeatsCounts)
       Fields(State.Counts);
-    checkFormat(State.IsListed && State.Counts.size() == State.Blocks,
+    checkFormat(State.IsListed &&
+                    (!IsCounted || State.Counts.size() == State.Blocks),
                 "a launch's counts do not match its kernel's blocks");
     std::vector<uint64_t> Tallies;
     if (State.Tallies != 0)
@@ -137,6 +139,8 @@ private:
     checkFormat(Tallies.empty() || Tallies.size() == State.Tallies,
                 "a launch's tallies do not match its kernel's");
     Record.Tallies = Tallies;
+    if (!IsCounted)
+      return Visitor.launch(Record, {});
     LastCounted = Record.Fields;
     Visitor.launch(Record, State.Counts);
   }

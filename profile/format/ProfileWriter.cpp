@@ -86,16 +86,22 @@ void ProfileWriter::writeLaunch(const Launch &L,
   ++Totals.Launches;
   attempt([&] {
     const bool IsByChoice = L.Status == LaunchStatus::Filtered ||
-                            L.Status == LaunchStatus::Observed;
-    const bool RanUntouched = IsByChoice || L.Status == LaunchStatus::Untouched;
+                            L.Status == LaunchStatus::Observed ||
+                            L.Status == LaunchStatus::Probed;
     // bbc.txt and PTX_Analysis.yml are about PTX.
     const bool IsMachineCode = K.Owner && K.Owner->Unit.IsMachineCode;
-    if (K.Listed && !RanUntouched && !IsMachineCode &&
-        !std::exchange(K.IsInAnalysisFile, true))
+    if (K.Listed && !IsByChoice && L.Status != LaunchStatus::Untouched &&
+        !IsMachineCode && !std::exchange(K.IsInAnalysisFile, true))
       Files.Analysis.addEntry(K.Name, K.Owner->Unit, *K.Listed);
 
+    const auto AddRecord = [&](const auto &...Fields) {
+      if (Tallies.empty())
+        Files.addRecord(RecordKind::Launch, Fields...);
+      else
+        Files.addRecord(RecordKind::Launch, Fields..., Tallies);
+    };
     if (L.Status != LaunchStatus::Counted) {
-      Files.addRecord(RecordKind::Launch, LaunchRecord{L, Reason, false});
+      AddRecord(LaunchRecord{L, Reason, false});
       Files.Traces.setRow(L.Number, 0);
       if (IsByChoice || IsMachineCode)
         Files.Counts.skip(L.Number);
@@ -104,12 +110,6 @@ void ProfileWriter::writeLaunch(const Launch &L,
       return;
     }
 
-    const auto AddRecord = [&](const auto &...Fields) {
-      if (Tallies.empty())
-        Files.addRecord(RecordKind::Launch, Fields...);
-      else
-        Files.addRecord(RecordKind::Launch, Fields..., Tallies);
-    };
     if (std::ranges::equal(Counts, K.LastCounts)) {
       AddRecord(LaunchRecord{L, {}, true});
     } else {

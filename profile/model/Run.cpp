@@ -92,8 +92,8 @@ uint64_t Launch::countedThreads() const {
 
 const char *statusName(LaunchStatus Status) {
   static constexpr std::array Names = {
-      "counted",    "filtered",   "untouched",    "faulted",
-      "unfinished", "incomplete", "inconsistent", "observed"};
+      "counted",    "filtered",     "untouched", "faulted", "unfinished",
+      "incomplete", "inconsistent", "observed",  "probed"};
   static_assert(Names.size() == static_cast<size_t>(LaunchStatus::Last) + 1);
   return Names[static_cast<size_t>(Status)];
 }

@@ -101,7 +101,10 @@ enum class LaunchStatus : uint8_t {
   Inconsistent,
   /// It ran untouched, for CUPTI to measure. It has no comment in bbc.txt.
   Observed,
-  Last = Observed
+  /// It ran a user's probe, and has only that one's tallies. It has no comment
+  /// in bbc.txt.
+  Probed,
+  Last = Probed
 };
 
 struct Launch {

@@ -99,7 +99,7 @@ std::vector<Margin> marginsOf(const KernelList &Kernels) {
        }},
   };
   for (const std::string_view Name : probeCounters(Kernels))
-    All.push_back({Name, &Collected::Counts,
+    All.push_back({Name, &Collected::Probe,
                    [Name](const LineCost &L, const Profile &, uint64_t) {
                      return L.Probed.contains(Name)
                                 ? formatCount(L.Probed.at(Name))
@@ -229,8 +229,9 @@ void writeAnnotated(const Profile &P, const CommandOptions &Options,
   if (Options.Sass || LacksLines)
     return writeMachineListing(P.Kernels, Out);
   const RankingMetric Rank(P.Kernels);
-  if (Rank.Total == 0)
-    throw Error("annotate needs counts, sass or stalls, and the profile "
+  if (Rank.Total == 0 && !Has.Probe)
+    throw Error("annotate needs counts, sass, stalls or a probe's counters, "
+                "and the profile "
                 "has none");
   const std::vector<LineCost> Lines = measureLines(P.allKernels());
   Annotator Writer(P, Lines, Options, Out);

@@ -314,7 +314,7 @@ void requireNoUnseenWork(const Runs &R) {
                               *P->Unseen, Hint));
   const auto Untouched = [](const KernelProfile *K) {
     return K ? K->Totals.launches(profile::LaunchStatus::Untouched) +
-                   K->Totals.launches(profile::LaunchStatus::Observed)
+                   K->Totals.uncountedByChoice()
              : 0;
   };
   for (const auto [Old, New] : R.Kernels)

@@ -30,15 +30,15 @@ std::string compileDeviceCode(const std::string &Source,
   } catch (const Error &) {
     Nvcc.clear();
   }
+  profile::SourceFile Plain;
+  profile::setSourceText(Plain, readFile(Source));
   if (Nvcc.empty())
-    return compileWithNvrtc(Source, Words);
+    return compileWithNvrtc(Source, Plain.Text, Words);
   // nvcc hands paths to a shell, so it gets none of the user's.
   const TemporaryFolder Scratch;
   makeLink(libraryFolder() + "/include/counterflow",
            Scratch.path() + "/counterflow");
   makeLink(parentFolder(Source), Scratch.path() + "/beside");
-  profile::SourceFile Plain;
-  profile::setSourceText(Plain, readFile(Source));
   std::string Spelt;
   for (const unsigned char C : Source)
     Spelt += fmt::format("\\{:03o}", C);
@@ -63,8 +63,9 @@ std::string compileHostCode(const std::string &Source) {
   const std::string Chosen = environment("CXX");
   Words.insert(Words.begin(), Chosen.empty() ? "c++" : Chosen);
   if (runProcess(Words, Capture::Nothing).Status != 0)
-    throw Error("its host code does not compile; that is plain C++, and "
-                "device code belongs under #ifdef __CUDA_ARCH__");
+    throw Error(
+        "its host code does not compile; that is plain C++, and "
+        "device code and static variables belong under #ifdef __CUDA_ARCH__");
   return readFile(Library);
 }
 

@@ -172,7 +172,8 @@ void runRewrite(const CommandOptions &Options, Output &Out) {
       *Cubin, Options.Symbol,
       {Options.Collect == "memory"  ? Watch::Memory
        : Options.Collect == "warps" ? Watch::Branches
-                                    : Watch::Nothing,
+       : Options.Collect == "probe" ? Watch::Probe
+                                    : Watch::Counts,
        Probe ? &*Probe : nullptr,
        [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); }},
       Tool);

@@ -27,7 +27,7 @@ namespace {
 
 /// What one process can collect together, in the order of the runs.
 constexpr std::array<std::string_view, 3> RunGroups = {
-    "counts,trace,warps,memory,addresses", "time,stalls", "sass"};
+    "counts,trace,warps,memory,addresses,probe", "time,stalls", "sass"};
 constexpr std::string_view Everything = "counts,warps,memory,time,stalls,sass";
 
 std::string settingOr(const char *Name, const std::string &Given,
@@ -53,10 +53,10 @@ std::vector<std::string> planRuns(const std::string &List) {
       Runs.push_back(join(Items, ","));
   }
   if (!Wanted.empty())
-    throw Error(
-        fmt::format("--collect takes a comma list of counts, trace, warps, "
-                    "memory, addresses, time, sass, stalls and all, not '{}'",
-                    Wanted.front()));
+    throw Error(fmt::format(
+        "--collect takes a comma list of counts, trace, warps, "
+        "memory, addresses, probe, time, sass, stalls and all, not '{}'",
+        Wanted.front()));
   return Runs;
 }
 
@@ -195,7 +195,7 @@ private:
                   "build with --cf-probe instead");
     if (RunGroups[0].find(split(Runs.front(), ',').front()) ==
         std::string_view::npos)
-      Runs.insert(Runs.begin(), "counts");
+      Runs.insert(Runs.begin(), "probe");
     Level = "sass";
     // Ranks on other nodes can reach the output folder.
     makeFolder(Folder);

@@ -22,7 +22,7 @@ void *openNvrtc() {
 
 } // namespace
 
-std::string compileWithNvrtc(const std::string &Source,
+std::string compileWithNvrtc(const std::string &Source, const std::string &Text,
                              const std::vector<std::string> &Options) {
   void *Library = openNvrtc();
   const auto Succeeds = [Library]<typename... Ts>(const std::string &Name,
@@ -43,8 +43,8 @@ std::string compileWithNvrtc(const std::string &Source,
   for (const std::string &Option : Options)
     Words.push_back(Option.c_str());
   const bool IsCompiled =
-      Succeeds("CreateProgram", &Program, readFile(Source).c_str(),
-               Source.c_str(), 0, nullptr, nullptr) &&
+      Succeeds("CreateProgram", &Program, Text.c_str(), Source.c_str(), 0,
+               nullptr, nullptr) &&
       Succeeds("CompileProgram", Program, static_cast<int>(Words.size()),
                Words.data());
   std::fputs(Get("ProgramLog").c_str(), stderr);

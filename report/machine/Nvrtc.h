@@ -7,8 +7,9 @@
 
 namespace cf::report {
 
-/// Returns the cubin. NVRTC's messages go to standard error. Throws Error.
-std::string compileWithNvrtc(const std::string &Source,
+/// Text is that of Source. Returns the cubin. NVRTC's messages go to standard
+/// error. Throws Error.
+std::string compileWithNvrtc(const std::string &Source, const std::string &Text,
                              const std::vector<std::string> &Options);
 
 } // namespace cf::report

@@ -24,8 +24,12 @@ std::string nameKernels(const KernelList &Kernels) {
 }
 
 void noteUncounted(Profile &P) {
-  const uint64_t Uncounted = P.Totals.launches() - P.Totals.counted() -
-                             P.Totals.launches(LaunchStatus::Observed);
+  if (const uint64_t Probed = P.Totals.launches(LaunchStatus::Probed))
+    P.Notes.push_back(countOf(Probed, "launch", "launches") +
+                      " ran only the probe; CF_COLLECT=counts adds the "
+                      "counts of instructions");
+  const uint64_t Uncounted =
+      P.Totals.launches() - P.Totals.counted() - P.Totals.uncountedByChoice();
   if (Uncounted == 0)
     return;
   std::string Note = fmt::format("the figures leave out {} with no counts ({})",
@@ -77,7 +81,8 @@ void noteUntimed(Profile &P) {
 void noteMachineCodeWithoutLines(Profile &P) {
   KernelList Bare = P.Kernels;
   std::erase_if(Bare, [](const auto *K) {
-    return !K->isMachineCode() || K->Totals.counted() == 0 ||
+    return !K->isMachineCode() ||
+           (K->Totals.counted() == 0 && K->Probed.empty()) ||
            !K->Unit->Files.empty();
   });
   if (!Bare.empty())
@@ -188,7 +193,7 @@ std::string describeUncounted(const LaunchTotals &Totals) {
   for (size_t Index = 0; Index < Totals.Launches.size(); ++Index) {
     const auto Status = static_cast<LaunchStatus>(Index);
     if (Status != LaunchStatus::Counted && Status != LaunchStatus::Observed &&
-        Totals.launches(Status) != 0)
+        Status != LaunchStatus::Probed && Totals.launches(Status) != 0)
       Parts.push_back(fmt::format("{} {}", Totals.launches(Status),
                                   profile::statusName(Status)));
   }

@@ -43,18 +43,27 @@ public:
         addChain(*K.Unit, Position, Sum);
       }
       addExecutions();
-      const std::span<const uint64_t> Tallies = Functions[Index].Tallies;
-      for (const profile::ProbeSite &Site : Functions[Index].Code->Sites)
-        for (size_t Own = 0; Own < Site.Counters.size() && !Tallies.empty();
-             ++Own)
-          at(Users.of(Index, Site.Position))
-              .Probed[K.Unit->Probing.Counters[Site.Counters[Own]]] +=
-              Tallies[Site.FirstTally + Own];
     }
     // The line that launches counts as run by each thread of the kernel.
     if (K.Launcher) {
       uint64_t &Executions = at(launchLine(K)).Executions;
       Executions = std::max(Executions, K.Totals.Threads);
+    }
+  }
+
+  void addProbe(const KernelProfile &K) {
+    if (K.Probed.empty())
+      return;
+    const MachineLines Places(K);
+    std::span<const uint64_t> Tallies = K.Probed;
+    for (const uint32_t Index : K.Listed->Functions) {
+      const profile::Function &F = K.Unit->Functions[Index];
+      for (const profile::ProbeSite &Site : F.Sites)
+        for (size_t Own = 0; Own < Site.Counters.size(); ++Own)
+          at(Places.users({nullptr, Index, Site.Position}))
+              .Probed[K.Unit->Probing.Counters[Site.Counters[Own]]] +=
+              Tallies[Site.FirstTally + Own];
+      Tallies = Tallies.subspan(F.Tallies.size());
     }
   }
 
@@ -223,6 +232,13 @@ RankingMetric::RankingMetric(const KernelList &Kernels)
     Unit = "warp-level SASS instructions";
     Of = [](const LineCost &L) { return L.Machine.Warps; };
     Total = Machine.Warps;
+  } else if (const auto Names = probeCounters(Kernels);
+             Total == 0 && Collected(Kernels).Probe && !Names.empty()) {
+    Unit = Names.front();
+    Of = [Name = Names.front()](const LineCost &L) {
+      return L.Probed.contains(Name) ? L.Probed.at(Name) : 0;
+    };
+    Total = sumOf(measureLines(Kernels), Of);
   }
 }
 
@@ -240,6 +256,7 @@ std::vector<LineCost> measureLines(const KernelList &Kernels) {
   LineSums Sums;
   for (const KernelProfile *K : Kernels) {
     Sums.add(*K);
+    Sums.addProbe(*K);
     Sums.addMachineCode(*K);
     Sums.addWarps(*K);
   }

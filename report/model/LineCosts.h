@@ -4,6 +4,8 @@
 
 #include "report/model/WarpCosts.h"
 
+#include <functional>
+
 namespace cf::report {
 
 struct LineCost {
@@ -35,7 +37,7 @@ struct RankingMetric {
 
   /// `stall samples`
   std::string Unit;
-  uint64_t (*Of)(const LineCost &Line);
+  std::function<uint64_t(const LineCost &)> Of;
   uint64_t Total = 0;
 };
 

@@ -24,7 +24,7 @@ uint64_t LaunchTotals::launches() const {
 
 uint64_t LaunchTotals::lost() const {
   return launches() - counted() - launches(LaunchStatus::Filtered) -
-         launches(LaunchStatus::Untouched) - launches(LaunchStatus::Observed);
+         launches(LaunchStatus::Untouched) - uncountedByChoice();
 }
 
 std::vector<CountedFunction> KernelProfile::functions() const {
@@ -50,7 +50,8 @@ const char *codeName(const KernelList &Kernels) {
   return std::ranges::any_of(Kernels,
                              [](const KernelProfile *K) {
                                return K->isMachineCode() &&
-                                      K->Totals.counted() != 0;
+                                      (K->Totals.counted() != 0 ||
+                                       !K->Probed.empty());
                              })
              ? "SASS"
              : "PTX";
@@ -75,6 +76,7 @@ Collected::Collected(const KernelList &Kernels) {
     Memory |= K->Warps.MemoryLaunches != 0;
     Sass |= K->MachineTotal.Warps != 0;
     Stalls |= K->MachineTotal.Samples != 0;
+    Probe |= !K->Probed.empty();
   }
 }
 
@@ -91,6 +93,9 @@ void Profile::requireSource(const std::string &What) const {
 }
 
 void Profile::requireCounts(const std::string &What) const {
+  if (Totals.counted() == 0 && Totals.launches(LaunchStatus::Probed) != 0)
+    throw Error(What + " needs counts, and these kernels ran only their probe; "
+                       "CF_COLLECT=counts gets both");
   if (Totals.counted() == 0 && Totals.launches(LaunchStatus::Observed) != 0)
     throw Error(What + " needs counts, and these kernels ran untouched; "
                        "`counterflow run --collect counts,...` gets both");

@@ -36,6 +36,11 @@ struct LaunchTotals {
   [[nodiscard]] uint64_t counted() const {
     return launches(profile::LaunchStatus::Counted);
   }
+  /// Launches that ran untouched for CUPTI, or with only a probe.
+  [[nodiscard]] uint64_t uncountedByChoice() const {
+    return launches(profile::LaunchStatus::Observed) +
+           launches(profile::LaunchStatus::Probed);
+  }
   /// Launches that ran instrumented and yet have no counts.
   [[nodiscard]] uint64_t lost() const;
 };
@@ -118,6 +123,8 @@ struct KernelProfile {
   std::vector<uint64_t> Counts;
   /// Each tally, summed over its launches. Empty if a launch lacks them.
   std::vector<uint64_t> Tallies;
+  /// The same for a probe's, also over the launches that ran only that.
+  std::vector<uint64_t> Probed;
   Work Cost;
   WarpProfile Warps;
   /// Its launch with the most instructions.
@@ -170,6 +177,7 @@ struct Collected {
   bool Memory = false;
   bool Sass = false;
   bool Stalls = false;
+  bool Probe = false;
 };
 
 struct RunProfile {
@@ -225,7 +233,7 @@ struct Profile {
   [[nodiscard]] KernelList allKernels() const;
   /// Throws Error, saying that What needs it, if there is no source.
   void requireSource(const std::string &What) const;
-  /// Throws such an Error if only untouched kernels ran, for CUPTI.
+  /// Throws such an Error if kernels ran only for CUPTI, or for a probe.
   void requireCounts(const std::string &What) const;
 };
 

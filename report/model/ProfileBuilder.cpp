@@ -183,6 +183,12 @@ void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
     (Run.Info.Where == profile::Backend::Gpu ? Totals->GpuNs : Totals->CpuNs) +=
         L.DurationNs;
   }
+  if ((L.Status == LaunchStatus::Counted || L.Status == LaunchStatus::Probed) &&
+      !Sum.Unit->Probing.Path.empty() && !Record.Tallies.empty()) {
+    Sum.Probed.resize(Record.Tallies.size());
+    std::ranges::transform(Sum.Probed, Record.Tallies, Sum.Probed.begin(),
+                           std::plus());
+  }
   if (L.Status != LaunchStatus::Counted) {
     if (Sum.Reason.empty())
       Sum.Reason = Record.Reason.empty() && Sum.Listed ? Sum.Listed->Refusal

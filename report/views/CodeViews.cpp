@@ -105,9 +105,18 @@ Table lineView(const KernelList &Kernels) {
     return std::pair(Rank.Of(L), L.Own.Instructions);
   });
   const std::vector<std::string_view> Counters = probeCounters(Kernels);
-  ColumnList OfProbe = dataColumns({});
-  for (const std::string_view Name : Counters)
-    OfProbe.push_back({Name, Name});
+  ColumnList Columns = {
+      lineColumns(),
+      {"instructions", "own instr."},
+      {"user_instructions", "with library"},
+      {"user_percent", "share", Look::Percent},
+      {"inclusive_instructions", ""},
+      {"executions", "executions"},
+      dataColumns({"flops", "global_bytes", "generic_bytes", "shared_bytes",
+                   "local_bytes"}),
+      figureColumns({"lanes", "sass_warp_instructions", "stall_samples"}),
+      {"source", "source", Look::Text}};
+  addProbeColumns(Columns, Columns.size() - 1, Counters);
   auto RowOf = [Counters, Total = totalInstructions(Kernels),
                 Has = Collected(Kernels),
                 Text = SourceText()](const LineCost &L) mutable {
@@ -127,19 +136,7 @@ Table lineView(const KernelList &Kernels) {
         figureCells(Has, L.Warps, L.Machine), std::move(Probed),
         Text.at(L.Where));
   };
-  return Table::of(
-      {lineColumns(),
-       {"instructions", "own instr."},
-       {"user_instructions", "with library"},
-       {"user_percent", "share", Look::Percent},
-       {"inclusive_instructions", ""},
-       {"executions", "executions"},
-       dataColumns({"flops", "global_bytes", "generic_bytes", "shared_bytes",
-                    "local_bytes"}),
-       figureColumns({"lanes", "sass_warp_instructions", "stall_samples"}),
-       OfProbe,
-       {"source", "source", Look::Text}},
-      std::move(Lines), RowOf);
+  return Table::of(std::move(Columns), std::move(Lines), RowOf);
 }
 
 Table neverRunView(const KernelList &Kernels) {

@@ -4,6 +4,7 @@
 #include "report/views/Figures.h"
 
 #include <algorithm>
+#include <set>
 
 namespace cf::report {
 
@@ -39,6 +40,18 @@ Row figureCells(const Collected &Has, const WarpWork &Warps,
       cellIf(Has.Stalls, Machine.Samples),
       cellIf(Has.Stalls && Machine.Samples != 0,
              std::string(Machine.topStall())));
+}
+
+void addProbeColumns(ColumnList &Columns, size_t At,
+                     const std::vector<std::string_view> &Counters) {
+  // A column does not own its key.
+  static std::set<std::string> Keys;
+  for (const std::string_view Name : Counters) {
+    std::string Key(Name);
+    while (std::ranges::count(Columns, Key, &Column::Key) != 0)
+      Key.insert(0, "probe_");
+    Columns.insert(Columns.begin() + At++, {*Keys.insert(Key).first, Name});
+  }
 }
 
 } // namespace cf::report

@@ -30,4 +30,9 @@ ColumnList figureColumns(std::initializer_list<std::string_view> Shown);
 Row figureCells(const Collected &Has, const WarpWork &Warps,
                 const MachineCost &Machine);
 
+/// Inserts a column for each of a probe's counters. A key that is taken gets
+/// `probe_` before it.
+void addProbeColumns(ColumnList &Columns, size_t At,
+                     const std::vector<std::string_view> &Counters);
+
 } // namespace cf::report

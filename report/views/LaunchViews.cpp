@@ -4,6 +4,7 @@
 
 #include "report/model/Caveats.h"
 #include "report/model/LineCosts.h"
+#include "report/model/Lists.h"
 #include "report/model/Names.h"
 #include "report/views/Figures.h"
 #include "support/Formatting.h"
@@ -54,6 +55,17 @@ void addDeviceNames(std::vector<std::string> &Names, const RunProfile &Run) {
   else
     for (const profile::DeviceInfo &Device : Run.Devices)
       addOnce(Names, Device.Name);
+}
+
+Row probeCells(const KernelProfile &K,
+               const std::vector<std::string_view> &Counters) {
+  const auto Lines =
+      K.Probed.empty() ? std::vector<LineCost>() : measureLines({&K});
+  return mapped(Counters, [&](std::string_view Name) {
+    return cellIf(!Lines.empty(), sumOf(Lines, [&](const LineCost &L) {
+      return L.Probed.contains(Name) ? L.Probed.at(Name) : 0;
+    }));
+  });
 }
 
 Row kernelRow(const Profile &P, const KernelProfile &K) {
@@ -124,8 +136,12 @@ Table kernelView(const Profile &P) {
       Figures,
       {"not_counted", "not counted", Look::Text},
       dataColumns({"tensor_memory_bytes", "code", "reason"})};
-  return {std::move(Columns), P.Kernels.size(),
-          [&P](size_t Index) { return kernelRow(P, *P.Kernels[Index]); }};
+  const std::vector<std::string_view> Counters = probeCounters(P.Kernels);
+  addProbeColumns(Columns, Columns.size(), Counters);
+  return {std::move(Columns), P.Kernels.size(), [&P, Counters](size_t Index) {
+            const KernelProfile &K = *P.Kernels[Index];
+            return makeRow(kernelRow(P, K), probeCells(K, Counters));
+          }};
 }
 
 Table launchView(const Profile &P) {
@@ -152,7 +168,9 @@ Table launchView(const Profile &P) {
         cellIf(Launch.True.IsKnown, microseconds(Launch.True.StartNs)),
         cellIf(Launch.True.IsKnown, microseconds(Launch.True.DurationNs)),
         Status,
-        cellIf(!IsCounted && L.Status != LaunchStatus::Observed, Status));
+        cellIf(!IsCounted && L.Status != LaunchStatus::Observed &&
+                   L.Status != LaunchStatus::Probed,
+               Status));
   };
   return {{{"run", ""},
            {"", "run"},

@@ -127,10 +127,10 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight,
       Registers.back().Initial = OneThere;
       Twin.Unusual = Index;
     }
-    if (Plan.Counters[Index].IsUsuallyOne)
-      Twin.UsuallyOne.push_back(Index);
-    if (Index == Plan.Unusual || Plan.Counters[Index].IsUsuallyOne)
-      Registers.back().Usual += OneThere;
+    Twin.Usual.resize(Of.size());
+    Twin.Usual[Index] = Plan.Counters[Index].Usual;
+    Registers.back().Usual +=
+        OneThere * (Index == Plan.Unusual ? 1 : Twin.Usual[Index]);
   }
   Words = llvm::alignTo(Words, BytesInRegister);
   for (const uint32_t Index : Large) {

@@ -32,6 +32,13 @@ bool leavesInPart(const Instruction &I) {
   return I.is("EXIT") && !conditionsOf(I).empty();
 }
 
+Condition leavingAt(const Instruction &Exit) {
+  Condition Leaving{conditionsOf(Exit)};
+  if (std::ranges::any_of(Leaving.Predicates, isUniform))
+    throw Refusal("it exits on a uniform predicate");
+  return Leaving;
+}
+
 /// Threads flow from block to block without loss, so the end of a block and the
 /// starts of its successors are one node, and the block is an edge.
 llvm::IntEqClasses joinBlocks(const Routine &R) {
@@ -78,7 +85,7 @@ public:
                .IsCollective = B.IsCollective};
       if (!Known) {
         Own.Issues = addCounter(B);
-        Plan.Counters.back().IsUsuallyOne = B.RunsOnce && B.Weight > UsualShare;
+        Plan.Counters.back().Usual = B.RunsOnce && B.Weight > UsualShare;
       }
       if (Own.Lanes || Own.Issues)
         Plan.Hooks.push_back(Own);
@@ -88,9 +95,7 @@ public:
       const Instruction &Last = Code.linesOf(R, B).back().Text;
       if (!Last.is("EXIT"))
         continue;
-      const Condition Leaving{conditionsOf(Last)};
-      if (std::ranges::any_of(Leaving.Predicates, isUniform))
-        throw Refusal("it exits on a uniform predicate");
+      const Condition Leaving = leavingAt(Last);
       if (Threads.Exits[Index])
         addHook(Hook::Count, R, B, B.End - 1, Leaving).Lanes =
             Threads.Exits[Index];
@@ -101,6 +106,14 @@ public:
         Known->Subtracted.push_back(*Whole.Issues);
       }
     }
+  }
+
+  /// For a twin that counts no blocks.
+  void flushAtExits(const Routine &R) {
+    for (const CodeBlock &B : R.Blocks)
+      if (const Instruction &Last = Code.linesOf(R, B).back().Text;
+          Last.is("EXIT"))
+        addHook(Hook::Leave, R, B, B.End - 1, leavingAt(Last));
   }
 
   /// Instructions with one opcode and position share a tally.
@@ -419,19 +432,29 @@ HookPlan::HookPlan(const KernelCode &Code, Watch Wanted,
   Planner Steps(Code, *this, Twin);
   if (Probe)
     Unit.Probing = Probe->Info;
-  const auto AddTally = [&](double Weight) -> uint32_t {
+  const auto AddTally = [&](const CodeBlock &B,
+                            ProbeAdditions Are) -> uint32_t {
+    using enum ProbeAdditions;
+    const bool IsSmall = B.RunsOnce && Are >= OneAtMost;
     Twin.Tallies.push_back({{static_cast<uint32_t>(Counters.size())}});
-    Counters.push_back({Weight});
+    Counters.push_back(
+        {Are == OfAnySize ? 0 : std::max(B.Weight, ColdWeight), IsSmall,
+         IsSmall && Are == LikelyOne && B.Weight > UsualShare ? abi::WarpSize
+                                                              : 0});
     return Counters.size() - 1;
   };
   for (size_t Index = 0; Index < Code.Routines.size(); ++Index) {
-    Steps.countBlocks(Code.Routines[Index], Unit.Functions[Index]);
-    Steps.countGuards(Code.Routines[Index], Unit.Functions[Index]);
+    if (Wanted == Watch::Probe) {
+      Steps.flushAtExits(Code.Routines[Index]);
+    } else {
+      Steps.countBlocks(Code.Routines[Index], Unit.Functions[Index]);
+      Steps.countGuards(Code.Routines[Index], Unit.Functions[Index]);
+    }
     if (Probe)
       std::ranges::move(planProbe(*Probe, Code, Index, Unit, AddTally),
                         std::back_inserter(Probed));
   }
-  if (std::ranges::any_of(Counters, &Counter::IsUsuallyOne)) {
+  if (std::ranges::any_of(Counters, &Counter::Usual)) {
     Unusual = Counters.size();
     Counters.push_back(
         {std::numeric_limits<double>::max() / 2, /*IsSmall=*/true});

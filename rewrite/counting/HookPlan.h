@@ -74,8 +74,8 @@ struct HookPlan {
     double Weight = 0;
     /// A warp adds at most 32 in all.
     bool IsSmall = false;
-    /// It is 1 for most warps, and not 0.
-    bool IsUsuallyOne = false;
+    /// What a small one is for most warps.
+    uint32_t Usual = 0;
   };
 
   /// Gives the listing its flow graphs and tallies, which do not depend on what
@@ -86,7 +86,7 @@ struct HookPlan {
   std::vector<Counter> Counters;
   std::vector<Hook> Hooks;
   std::vector<ProbeCall> Probed;
-  /// If any counter is usually one: as MachineTwin::Unusual.
+  /// Unless all counters are usually 0: as MachineTwin::Unusual.
   std::optional<uint32_t> Unusual;
 };
 

@@ -7,6 +7,7 @@
 #include "support/Demangle.h"
 
 #include <bit>
+#include <set>
 
 namespace cf::rewrite {
 namespace {
@@ -73,7 +74,23 @@ void addRow(HookBody &Body, const sass::Access &A) {
   Rows[First] = Width;
 }
 
+/// Whether a thread can come to a line twice.
+bool canRepeat(const HookBody &Body) {
+  std::set<std::string_view> Passed;
+  for (const sass::Line &L : Body.Lines) {
+    Passed.insert(L.Labels.begin(), L.Labels.end());
+    if (L.Text.is("BRX* CALL") ||
+        std::ranges::any_of(L.Text.Operands, [&](const sass::Operand &O) {
+          return O.Named && Passed.contains(O.Named->Name);
+        }))
+      return true;
+  }
+  return false;
+}
+
 void survey(HookBody &Body) {
+  if (canRepeat(Body))
+    Body.Repeated.set();
   for (const auto *Lines : {&Body.Lines, &Body.Routines})
     for (const sass::Line &L : *Lines) {
       const sass::Instruction &I = L.Text;
@@ -81,8 +98,11 @@ void survey(HookBody &Body) {
       for (const auto *Accesses : {&E.Reads, &E.Writes})
         for (const sass::Access &A : *Accesses)
           addRow(Body, A);
-      if (const std::optional<unsigned> Word = markerOf(I))
+      if (const std::optional<unsigned> Word = markerOf(I)) {
+        if (I.is("STS") && Body.Written[*Word])
+          Body.Repeated.set(*Word);
         (I.is("LDS") ? Body.Read : Body.Written).set(*Word);
+      }
       Body.Branches |=
           I.is("BRA") || (I.is("EXIT") && &L != &Body.Lines.back());
     }

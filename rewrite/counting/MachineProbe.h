@@ -25,6 +25,8 @@ struct HookBody {
   // The rest follows from those.
   ProbeWords Read;
   ProbeWords Written;
+  /// Those that a thread may write more than once.
+  ProbeWords Repeated;
   /// By sass::Atom::Kind, its rows of registers that must stay together: the
   /// width of each, by its first.
   std::array<std::map<unsigned, unsigned>, sass::Atom::Convergence + 1> Rows;

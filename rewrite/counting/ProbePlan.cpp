@@ -34,10 +34,19 @@ sitesIn(const KernelCode &Code, const Routine &R, uint32_t Index,
   return Sites;
 }
 
+static ProbeAdditions additionsOf(const ProbeCall &Call, unsigned Word) {
+  using enum ProbeAdditions;
+  return Word >= CountMany           ? OfAnySize
+         : Call.Body->Repeated[Word] ? Ones
+         : Call.Site.Guard.empty()   ? LikelyOne
+                                     : OneAtMost;
+}
+
 std::vector<ProbeCall>
 planProbe(const MachineProbe &Probe, const KernelCode &Code, uint32_t Routine,
           profile::Listing &Unit,
-          const std::function<uint32_t(double)> &AddCounter) {
+          const std::function<uint32_t(const CodeBlock &, ProbeAdditions)>
+              &AddCounter) {
   const rewrite::Routine &R = Code.Routines[Routine];
   const std::string &Kernel = Code.Routines.front().Name;
   const uint64_t Key =
@@ -50,7 +59,7 @@ planProbe(const MachineProbe &Probe, const KernelCode &Code, uint32_t Routine,
 
   std::vector<ProbeCall> Calls;
   const auto Add = [&](uint32_t Hook, uint32_t Line, const MachineSite &Site,
-                       double Weight) {
+                       const CodeBlock &B) {
     ProbeCall &Call = Calls.emplace_back(
         &Probe.Bodies[Hook][Site.Facts.Space == probe::Generic],
         Probe.Hooks[Hook].At.When, R.Section, Line, Site);
@@ -60,14 +69,14 @@ planProbe(const MachineProbe &Probe, const KernelCode &Code, uint32_t Routine,
     for (unsigned Word = CountOne; Word < Start; ++Word)
       if (Call.Body->Written[Word]) {
         addSiteCounter(F, F.Sites.back(), (Word - CountOne) % MostCounters);
-        Call.Counters[Word] = AddCounter(Word < CountMany ? Weight : 0);
+        Call.Counters[Word] = AddCounter(B, additionsOf(Call, Word));
       }
   };
   for (uint32_t Index = 0; Index < R.Blocks.size(); ++Index)
     for (const auto &[Line, Site] : sitesIn(Code, R, Index, F.Blocks[Index]))
       for (const uint32_t Hook : Selected)
         if (Probe.Hooks[Hook].selects(Site.Facts, Unit))
-          Add(Hook, Line, Site, std::max(R.Blocks[Index].Weight, ColdWeight));
+          Add(Hook, Line, Site, R.Blocks[Index]);
   return Calls;
 }
 

@@ -21,11 +21,15 @@ struct ProbeCall {
   std::map<unsigned, uint32_t> Counters = {};
 };
 
+/// What a thread adds to a site's counter each time that it passes.
+enum class ProbeAdditions : uint8_t { OfAnySize, Ones, OneAtMost, LikelyOne };
+
 /// Adds the sites to the routine's function in the listing, and their counters
-/// to its tallies. AddCounter takes a weight as HookPlan::Counter has it.
+/// to its tallies. AddCounter takes the block of the site.
 std::vector<ProbeCall>
 planProbe(const MachineProbe &Probe, const KernelCode &Code, uint32_t Routine,
           profile::Listing &Unit,
-          const std::function<uint32_t(double)> &AddCounter);
+          const std::function<uint32_t(const CodeBlock &, ProbeAdditions)>
+              &AddCounter);
 
 } // namespace cf::rewrite

@@ -128,10 +128,7 @@ std::vector<MachineSite> sitesOf(const Instruction &I, uint32_t Architecture) {
       if (I.Operands[--Operand].Pattern.ends_with(']'))
         break;
     Own.Address = Operand;
-    Own.Facts.Is = Moved.What == ptx::Access::Load    ? probe::Load
-                   : Moved.What == ptx::Access::Store ? probe::Store
-                                                      : probe::Atomic;
-    Own.Facts.Space = spaceOf(Moved.Space);
+    Own.Facts.setAccess(Moved);
     Own.Facts.Width = Facts.Transfers.back().Bytes.Factor;
     if (All.size() > 1)
       Own.Guard.resize(I.isGuarded() ? 1 : 0);

@@ -71,6 +71,11 @@ bool ProbeWriter::countsInMemory() const {
   });
 }
 
+bool ProbeWriter::carriesPredicate() const {
+  return Call.Site.Values[Result].starts_with('P') &&
+         (Body.Read[Result] || Body.Written[Result]);
+}
+
 std::vector<unsigned> ProbeWriter::lostWords() const {
   const sass::RegisterSet Written = sass::setOf(sass::Effects(About).Writes);
   std::vector<unsigned> Lost;
@@ -89,14 +94,14 @@ sass::RegisterSet ProbeWriter::reads() const {
   for (const sass::Access &A : E.Reads)
     if (usesAddress() && A.Operand == Call.Site.Address)
       Set |= sass::setOf({A});
-  // Predicates are borrowed only while the instruction does not need them.
-  for (unsigned Number = 0; Number < Atom::True; ++Number)
-    Set.reset(RegisterId::of(Atom::Predicate, Number));
   for (unsigned Word = Result; Word < WordsEnd; ++Word)
     if (Word >= Register && (Body.Read[Word] || Body.Written[Word]))
       Set.set(Word - Register);
     else if (Word < ValuesEnd && (Body.Read[Word] || Body.Written[Word]))
       Set |= registersIn(Call.Site.Values[Word]);
+  // Predicates are borrowed only while the instruction does not need them.
+  for (unsigned Number = 0; Number < Atom::True; ++Number)
+    Set.reset(RegisterId::of(Atom::Predicate, Number));
   return Set;
 }
 
@@ -104,11 +109,16 @@ ScratchFinder::Need ProbeWriter::need() const {
   ScratchFinder::Need All =
       countsInMemory() ? Out.toAdd() : ScratchFinder::Need{};
   All.Pairs += usesAddress();
-  All.Singles += usesGuard() + lostWords().size();
+  All.Singles += usesGuard() + carriesPredicate() + lostWords().size();
   // The code before the body can use any of its predicates.
   All.Predicates =
       std::max<unsigned>(All.Predicates + Body.Rows[Atom::Predicate].size(),
                          usesAddress() || usesGuard() ? 1 : 0);
+  // Counting then borrows one of the body's.
+  if (All.Predicates > Atom::True) {
+    All.Predicates = Atom::True;
+    ++All.Singles;
+  }
   for (const auto &[First, Width] : Body.Rows[Atom::Register])
     ++(Width == 4 ? All.Quads : Width == 2 ? All.Pairs : All.Singles);
   return All;
@@ -168,6 +178,8 @@ void ProbeWriter::enter(Scratch Given) {
     load("", Kept, Word);
     Values[Word] = Kept;
   }
+  if (carriesPredicate())
+    Values[Result] = fmt::format("R{}", Take(Own.Singles));
 }
 
 sass::Instruction ProbeWriter::renamed(sass::Instruction I) const {
@@ -211,11 +223,8 @@ void ProbeWriter::load(const std::string &Guard, const std::string &Into,
                        unsigned Word) {
   const std::string From =
       Word >= Register ? fmt::format("R{}", Word - Register) : Values[Word];
-  if (From.starts_with('P'))
-    Out("{}SEL {}, RZ, 0x1, !{}", Guard, Into, From);
-  else
-    Out("{}{} {}, {}", Guard, From.starts_with('c') ? "LDC" : "MOV", Into,
-        From.empty() ? "RZ" : From);
+  Out("{}{} {}, {}", Guard, From.starts_with('c') ? "LDC" : "MOV", Into,
+      From.empty() ? "RZ" : From);
 }
 
 void ProbeWriter::store(const sass::Instruction &Marker, unsigned Word) {
@@ -225,20 +234,23 @@ void ProbeWriter::store(const sass::Instruction &Marker, unsigned Word) {
     Count.Of.Predicates = {Marker.Guard->Text};
   if (Word >= CountOne && Word < Start)
     Count.Lanes = Call.Counters.at(Word);
+  Scratch ToCount = Own;
+  if (countsInMemory() && Own.Predicates.empty()) {
+    ToCount.Predicates = {guardOf(Marker).ends_with("P0 ") ? 1U : 0U};
+    ToCount.Saved = Own.Singles.back();
+  }
   if (Word >= CountMany && Word < Start) {
-    Out.addEach(Count, Marker.Operands[1].Atoms[0].Value, Own);
+    Out.addEach(Count, Marker.Operands[1].Atoms[0].Value, ToCount);
   } else if (Count.Lanes && Where.Of[*Count.Lanes].Register) {
     Out.voteUniformly(Count.Of, Where.Temporaries[0], Where.Temporaries[1]);
     Out.countUniformly(Where.Temporaries[0]);
     Out.addUniformly(*Count.Lanes, Where.Temporaries[0]);
   } else if (Count.Lanes) {
-    Out.count(Count, Own);
+    Out.count(Count, ToCount);
   } else if (const std::string To = Word >= Register
                                         ? fmt::format("R{}", Word - Register)
                                         : Values[Word];
-             To.starts_with('P')) {
-    Out("{}ISETP.NE.AND {}, PT, {}, RZ, PT", guardOf(Marker), To, From);
-  } else if (!To.empty()) {
+             !To.empty()) {
     Out("{}{} {}, {}", guardOf(Marker), To.starts_with('U') ? "R2UR" : "MOV",
         To, From);
   }
@@ -271,6 +283,9 @@ void ProbeWriter::leaveEarly(const sass::Instruction &Exit) {
 }
 
 void ProbeWriter::run() {
+  const std::string &Predicate = Call.Site.Values[Result];
+  if (carriesPredicate())
+    Out("SEL {}, RZ, 0x1, !{}", Values[Result], Predicate);
   Out.savePredicates(S);
   // The hook takes its frame below the spills, and never gives it back.
   if (Body.FrameBytes != 0)
@@ -285,7 +300,10 @@ void ProbeWriter::run() {
   }
   if (Body.FrameBytes != 0)
     Out.sum(sass::StackPointer, "R1", fmt::format("{:#x}", stackBytes()));
-  Out.close(S);
+  Out.restorePredicates(S);
+  if (carriesPredicate() && Body.Written[Result])
+    Out("ISETP.NE.AND {}, PT, {}, RZ, PT", Predicate, Values[Result]);
+  Out.reload(S);
   Out.endLabels();
 }
 

@@ -34,6 +34,8 @@ private:
   [[nodiscard]] bool usesGuard() const;
   [[nodiscard]] bool hasPlainGuard() const;
   [[nodiscard]] bool countsInMemory() const;
+  /// The result is one, and a register stands for it while the body runs.
+  [[nodiscard]] bool carriesPredicate() const;
   /// The words that the instruction overwrites before the hook runs.
   [[nodiscard]] std::vector<unsigned> lostWords() const;
   void takeUnnamed(sass::Atom::Kind Is, unsigned End, size_t More);

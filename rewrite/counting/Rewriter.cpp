@@ -86,8 +86,9 @@ MachineTwin rewrite(const std::string &Cubin, const CubinEditor &Whole,
     } catch (const Refusal &Why) {
       if (LeastWeight != 0)
         continue;
-      if (std::exchange(Asked.Wanted, Watch::Nothing) == Watch::Nothing)
+      if (Asked.Wanted <= Watch::Counts)
         throw;
+      Asked.Wanted = Watch::Counts;
       WhyUnwatched = Why.what();
     }
 }

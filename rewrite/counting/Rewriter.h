@@ -19,7 +19,7 @@ using Locator = std::function<void(profile::Listing &)>;
 struct MachineProbe;
 
 struct TwinRequest {
-  Watch Wanted = Watch::Nothing;
+  Watch Wanted = Watch::Counts;
   /// Either may be null.
   const MachineProbe *Probe = nullptr;
   Locator Locate = {};

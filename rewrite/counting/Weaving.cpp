@@ -70,6 +70,7 @@ public:
     const sass::Instruction &I = Old[Call.Line].Text;
     ProbeWriter Writer(Out, Code, Where, Call, I, ++Copies);
     Hook H{.Last = Call.Line, .Reads = Writer.reads()};
+    ReadsStackPointer |= H.Reads[sass::StackPointer];
     const bool IsBehind = Call.When != probe::Where::Before;
     const bool FollowsCall = IsBehind && I.is("CALL");
     H.Encloses = IsBehind && !FollowsCall && !I.is("USETMAXREG") &&
@@ -104,6 +105,7 @@ public:
 
   /// Below the stack pointer.
   uint32_t SpillBytes = 0;
+  bool ReadsStackPointer = false;
 
   EditedFunction weave(bool UsesStack) {
     if (IsKernel) {
@@ -219,18 +221,21 @@ private:
   }
 
   /// The cache of operands is for the very next instruction, but can keep a
-  /// register for longer, past a hook that spills it.
+  /// register for longer: past a hook that spills it, or until a hook reads
+  /// what the kernel has written since.
   void dropReuse(const std::vector<sass::Line> &Added) {
     constexpr size_t Reach = 16;
-    sass::RegisterSet Written;
-    for (const sass::Line &L : Added)
-      Written |= sass::setOf(sass::Effects(L.Text).Writes);
+    sass::RegisterSet Named;
+    for (const sass::Line &L : Added) {
+      const sass::Effects E(L.Text);
+      Named |= sass::setOf(E.Reads) | sass::setOf(E.Writes);
+    }
     std::vector<sass::Line> &All = Result.Code.Lines;
     for (size_t Back = 1; Back <= std::min(Reach, All.size()); ++Back) {
       sass::Line &L = All[All.size() - Back];
       if (!L.Text.hasReuse() ||
           (Back > 1 &&
-           (sass::setOf(sass::Effects(L.Text).Reads) & Written).none()))
+           (sass::setOf(sass::Effects(L.Text).Reads) & Named).none()))
         continue;
       for (sass::Operand &O : L.Text.Operands)
         O.Flags &= ~(1 << sass::Operand::Reuse);
@@ -398,7 +403,8 @@ WovenCode weaveHooks(const KernelCode &Code, const HookPlan &Plan,
   for (const Weaver &Each : Sections)
     Result.SpillBytes = std::max(Result.SpillBytes, Each.SpillBytes);
   for (Weaver &Each : Sections)
-    Result.Sections.push_back(Each.weave(Result.SpillBytes != 0));
+    Result.Sections.push_back(Each.weave(
+        Result.SpillBytes != 0 || (Each.ReadsStackPointer && Code.StackSetUp)));
   return Result;
 }
 

@@ -6,6 +6,7 @@
 #include "isa/sass/analysis/Effects.h"
 #include "isa/sass/analysis/FlowGraph.h"
 
+#include <ranges>
 #include <set>
 
 namespace cf::rewrite {
@@ -76,6 +77,21 @@ std::optional<int64_t> loadedFrom(const CubinEditor &File,
     const sass::RegisterSet Written = sass::setOf(sass::Effects(I).Writes);
     if ((Written & Wanted).none())
       continue;
+    // What lies between a register's spill and its reload only borrows it.
+    if (const auto Before =
+            std::views::reverse(std::span(F.Lines).first(Index));
+        I.is("LDL"))
+      if (const auto Spill = std::ranges::find_if(
+              Before,
+              [&](const sass::Line &L) {
+                return L.Text.is("STL") &&
+                       L.Text.Operands[0].Text == I.Operands[1].Text &&
+                       L.Text.Operands[1].Text == I.Operands[0].Text;
+              });
+          Spill != Before.end()) {
+        Index -= Spill - Before.begin() + 1;
+        continue;
+      }
     Wanted = (Wanted & ~Written) | SourcesOf(I);
     if (!I.Operands.back().isConstant())
       continue;

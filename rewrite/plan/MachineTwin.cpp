@@ -19,7 +19,7 @@ static void describe(auto &Archive, MaybeConst<MachineTwin::Address> auto &A) {
 static void describe(auto &Archive, MaybeConst<MachineTwin> auto &T) {
   Archive(T.Listing, T.Cubin, T.Addresses, T.Constant, T.ConstantAt,
           T.ConstantBytes, T.Words, T.ShardWords, T.AddsOften, T.WordOf,
-          T.UsuallyOne, T.Unusual, T.Issues, T.Splits, T.Tallies, T.HasMemory,
+          T.Usual, T.Unusual, T.Issues, T.Splits, T.Tallies, T.HasMemory,
           T.Sites, T.WhyUnwatched);
 }
 
@@ -41,13 +41,15 @@ std::optional<WatchResult> MachineTwin::read(std::span<const uint64_t> Sums,
   Values.reserve(WordOf.size() + 1 + Issues.size());
   for (const uint32_t Word : WordOf)
     Values.push_back(Sums[Word]);
-  for (const uint32_t Counter : UsuallyOne)
-    Values[Counter] += Warps - Values[Unusual];
-  if (Solver.solve(Values, Threads) != profile::LaunchStatus::Counted)
-    return std::nullopt;
+  for (size_t Counter = 0; Counter < Usual.size(); ++Counter)
+    Values[Counter] += Usual[Counter] * (Warps - Values[Unusual]);
   WatchResult Result;
-  Result.BlockCounts.assign(Solver.blockCounts().begin(),
-                            Solver.blockCounts().end());
+  if (!Issues.empty()) {
+    if (Solver.solve(Values, Threads) != profile::LaunchStatus::Counted)
+      return std::nullopt;
+    Result.BlockCounts.assign(Solver.blockCounts().begin(),
+                              Solver.blockCounts().end());
+  }
   Values.push_back(Warps);
   Values.insert(Values.end(), Result.BlockCounts.begin(),
                 Result.BlockCounts.end());

@@ -10,9 +10,8 @@
 
 namespace cf::rewrite {
 
-/// What a twin in machine code measures beyond its counts. Each includes the
-/// one before.
-enum class Watch : uint8_t { Nothing, Branches, Memory };
+/// What a twin in machine code measures. Each includes the one before.
+enum class Watch : uint8_t { Probe, Counts, Branches, Memory };
 
 struct MachineTwin {
   /// Some values, less some others. A value is a counter, the launch's warps
@@ -65,11 +64,12 @@ struct MachineTwin {
   bool AddsOften = false;
   /// By counter. The listing's come first.
   std::vector<uint32_t> WordOf;
-  /// A warp adds nothing if these counters are 1 and all others 0. The counter
+  /// By counter. A warp adds nothing if it has just these values. The counter
   /// Unusual has the warps for which that was not so.
-  std::vector<uint32_t> UsuallyOne;
+  std::vector<uint32_t> Usual;
   uint32_t Unusual = 0;
-  /// By block. There are no splits unless branches are watched.
+  /// By block. There are no issues with a probe alone, and no splits unless
+  /// branches are watched.
   std::vector<Sum> Issues;
   std::vector<Sum> Splits;
   std::vector<Sum> Tallies;

@@ -18,13 +18,17 @@ void SiteFacts::setShape(unsigned Index, probe::Type Of, uint64_t Bytes) {
     Shapes |= (Bytes << TypeBits | static_cast<unsigned>(Of)) << 8 * Index;
 }
 
-probe::Space spaceOf(ptx::MemorySpace Space) {
+void SiteFacts::setAccess(const ptx::Transfer &Moved) {
   using enum ptx::MemorySpace;
-  return Space == Global   ? probe::Global
-         : Space == Shared ? probe::Shared
-         : Space == Local  ? probe::Local
-         : Space == Const  ? probe::Constant
-                           : probe::Generic;
+  Is = Moved.What == ptx::Access::Load    ? probe::Load
+       : Moved.What == ptx::Access::Store ? probe::Store
+                                          : probe::Atomic;
+  Space = Moved.Space == Global   ? probe::Global
+          : Moved.Space == Shared ? probe::Shared
+          : Moved.Space == Local  ? probe::Local
+          : Moved.Space == Const  ? probe::Constant
+                                  : probe::Generic;
+  Width = Moved.Bytes.Factor;
 }
 
 ProbeHook::ProbeHook(std::string Given, std::string_view Where)
@@ -34,11 +38,13 @@ ProbeHook::ProbeHook(std::string Given, std::string_view Where)
   const auto Refuse = [this](std::string_view Why) {
     throw Error(fmt::format("the hook {} {}", Name, Why));
   };
-  if (At.When != Where::Before && (At.Classes & probe::Any) == 0)
-    Refuse(
-        "is for no instruction, and so takes at(), not after() or instead()");
+  if (At.When != Where::Before && (At.Classes & ~probe::Any) != 0)
+    Refuse("is for KernelStart, KernelEnd or Block, which take at(), not "
+           "after() or instead()");
   if (At.When != Where::Before && At.Classes == probe::Branch)
     Refuse("can only run before a branch");
+  if (At.IsNarrowedTwice != 0)
+    Refuse("has one of in(), opcodes(), kernels() and lines() twice");
   if (At.Spaces != 0 && (At.Classes & probe::Access) == 0)
     Refuse("names a space, which only Load, Store and Atomic have");
   try {

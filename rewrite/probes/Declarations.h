@@ -3,6 +3,7 @@
 #pragma once
 
 #include "abi/Probe.h"
+#include "isa/ptx/OpcodeTable.h"
 #include "profile/model/Listing.h"
 #include "rewrite/plan/ProbeImage.h"
 #include "support/Pattern.h"
@@ -33,9 +34,8 @@ struct SiteFacts {
 
   /// Index 0 is the result. What is too wide for a hook is left out.
   void setShape(unsigned Index, probe::Type Of, uint64_t Bytes);
+  void setAccess(const ptx::Transfer &Moved);
 };
-
-probe::Space spaceOf(ptx::MemorySpace Space);
 
 class ProbeHook {
 public:

@@ -102,6 +102,12 @@ std::optional<MachineTwin> ask(std::vector<std::string> Request,
              : std::optional(rewrite::decodeTwin(Result.Output));
 }
 
+const char *collectionOf(const Settings &Config) {
+  if (Config.ProbesAlone == true && !Config.ProbeFolder.empty())
+    return "probe";
+  return Config.Memory ? "memory" : Config.Warps ? "warps" : "counts";
+}
+
 MachineTwin findTwin(const Image &Code, CUfunction Function,
                      const std::string &Name) {
   const Settings &Config = Session::get().settings();
@@ -114,9 +120,7 @@ MachineTwin findTwin(const Image &Code, CUfunction Function,
                       attributeOf(Function, CU_FUNC_ATTRIBUTE_BINARY_VERSION)),
       "--release=" + std::to_string(Version / 1000) + "." +
           std::to_string(Version % 1000 / 10),
-      std::string("--collect=") + (Config.Memory  ? "memory"
-                                   : Config.Warps ? "warps"
-                                                  : "counts")};
+      std::string("--collect=") + collectionOf(Config)};
   std::vector<std::string> OfOwn = OfLinked;
   if (!Code.JitOptions.empty())
     OfOwn.push_back("--ptxas=" + join(Code.JitOptions, ","));

@@ -138,7 +138,9 @@ void Probe::withVariables(Values &Known, Memory *M,
        L->Number,
        {L->Grid[0], L->Grid[1], L->Grid[2]},
        {L->Block[0], L->Block[1], L->Block[2]},
-       L->Device});
+       L->Device,
+       M->First,
+       M->Last});
   for (const auto &[V, Copy] : Copies)
     if (const std::string_view Now(Copy, V->Bytes);
         Known.State.compare(V->Offset, V->Bytes, Now) != 0) {
@@ -147,16 +149,22 @@ void Probe::withVariables(Values &Known, Memory *M,
     }
 }
 
-void Probe::before(Memory &M, const Launch &L) {
-  if (!Host || !Host->BeforeLaunch)
-    return;
+Probe::Turn Probe::before(Memory &M, const Launch &L) {
+  if (!waitsForLaunches())
+    return {};
+  Turn Own(M.Turns);
+  if (std::exchange(M.HasEnded, false))
+    M.First = L.Number;
+  M.Last = L.Number;
   const std::scoped_lock Lock(Mutex);
-  if (!IsClosed)
+  if (Host->BeforeLaunch && !IsClosed)
     withVariables(ByDevice[M.Device], &M, Host->BeforeLaunch, &L);
+  return Own;
 }
 
 void Probe::after(Memory &M, const Launch &L) {
   const std::scoped_lock Lock(Mutex);
+  M.HasEnded = true;
   while (takeRecords(M)) {
   }
   if (!Copies.empty())

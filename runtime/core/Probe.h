@@ -33,6 +33,11 @@ public:
     probe::abi::Ring *Records = nullptr;
     /// The words that the host has taken.
     std::atomic<uint64_t> Taken{0};
+    /// The launches of the turn.
+    uint64_t First = 0;
+    uint64_t Last = 0;
+    bool HasEnded = true;
+    std::recursive_mutex Turns;
 
   protected:
     ~Memory() = default;
@@ -61,7 +66,10 @@ public:
     ++Running;
     Poller.wake();
   }
-  void before(Memory &M, const Launch &L);
+  /// The back end keeps the turn until after(), so that host code sees what
+  /// this thread's launches did, and nothing of another's.
+  using Turn = std::unique_lock<std::recursive_mutex>;
+  [[nodiscard]] Turn before(Memory &M, const Launch &L);
   void after(Memory &M, const Launch &L);
   /// Tallies are empty unless it has counts.
   void noteEnd(const Launch &L, std::span<const uint64_t> Tallies);

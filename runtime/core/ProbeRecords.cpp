@@ -77,11 +77,14 @@ void Probe::print(const Memory &From, std::span<const uint32_t> Words) const {
   while (!Format.empty()) {
     const size_t Start = std::min(Format.find('%'), Format.size());
     const size_t End =
-        Format.find_first_not_of("-+ #.0123456789hljzt", Start + 1);
+        Format.find_first_not_of("-+ #.*0123456789hljzt", Start + 1);
     std::fwrite(Format.data(), 1, Start, stdout);
     if (End == Format.npos)
       break;
-    const std::string One(Format.substr(Start, End + 1 - Start));
+    std::string One;
+    for (const char C : Format.substr(Start, End + 1 - Start))
+      One += C == '*' ? std::to_string(static_cast<int16_t>(Next().Bits))
+                      : std::string(1, C);
     const auto IsAmong = [&](std::string_view Letters) {
       return Letters.find(One.back()) != Letters.npos;
     };

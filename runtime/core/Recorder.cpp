@@ -88,7 +88,7 @@ bool Recorder::begin(Launch &L, bool Profiling) {
                      "counts any kernel");
     return false;
   }
-  if (K.isMachineCode())
+  if (K.isMachineCode() || K.IsProbedAlone)
     return true;
   L.Tracing = Traces.open(L).release();
   L.Addresses = Addresses.open(L).release();
@@ -108,7 +108,10 @@ void Recorder::finishWatched(const Launch &L, uint64_t DurationNs,
             "more often than its warp's counters can hold",
             DurationNs);
   else
-    enqueue(L, LaunchStatus::Counted, {}, DurationNs, {},
+    enqueue(L,
+            L.Kernel->IsProbedAlone ? LaunchStatus::Probed
+                                    : LaunchStatus::Counted,
+            {}, DurationNs, {},
             std::make_unique<rewrite::WatchResult>(std::move(Result)));
 }
 
@@ -233,6 +236,8 @@ void Recorder::write(const Outcome &O, std::span<const uint64_t> Counters) {
   LaunchStatus Status = O.Status;
   if (!O.Watched) {
     Status = Writer.addLaunch(Fields, Counters, O.Reason);
+  } else if (O.Watched->BlockCounts.empty()) {
+    Writer.addSolvedLaunch(Fields, {}, {}, O.Watched->Tallies);
   } else if (O.Watched->BlockCounts.front() == Fields.countedThreads()) {
     Writer.addSolvedLaunch(Fields, O.Watched->BlockCounts, {},
                            O.Watched->Tallies);
@@ -246,6 +251,8 @@ void Recorder::write(const Outcome &O, std::span<const uint64_t> Counters) {
                   Status == LaunchStatus::Counted && !Owner.hasGivenUp());
   if (Status == LaunchStatus::Filtered)
     ++Filtered;
+  else if (Status == LaunchStatus::Probed)
+    ++Probed;
   else if (Status != LaunchStatus::Counted && Status != LaunchStatus::Observed)
     warnOfMissingCounts(O, Status);
 }
@@ -357,12 +364,16 @@ std::string Recorder::summary() const {
     return measuredSummary() + "; the profile is in " + Writer.folder();
   const profile::WriterTotals Totals = Writer.totals();
   const uint64_t Counted = Totals.Rows + Totals.MachineLaunches;
-  std::string Line = "counted " + counted(Counted, "launch", "launches");
-  if (Totals.Launches != Counted)
+  std::string Line =
+      Probed == 0 ? "" : "probed " + counted(Probed, "launch", "launches");
+  if (Probed == 0 || Counted != 0)
+    Line += (Probed == 0 ? "counted " : " and counted ") +
+            counted(Counted, "launch", "launches");
+  if (Totals.Launches != Counted + Probed)
     Line += " of " + std::to_string(Totals.Launches);
   if (Filtered != 0)
     Line += " (" + std::to_string(Filtered) + " not selected)";
-  const bool HasPtx = Totals.Rows != 0 || Counted == 0;
+  const bool HasPtx = Totals.Rows != 0;
   if (HasPtx)
     Line += ", " +
             counted(Totals.Instructions, "PTX instruction", "PTX instructions");

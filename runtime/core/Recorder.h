@@ -110,6 +110,7 @@ private:
   /// How many kernels in machine code have each.
   std::map<std::string, size_t> UntouchedByReason;
   uint64_t Filtered = 0;
+  uint64_t Probed = 0;
   uint64_t Timings = 0;
   std::set<const KnownKernel *> MeasuredKernels;
   Worker Thread;

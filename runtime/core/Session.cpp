@@ -31,7 +31,11 @@ constexpr int BadSettingStatus = 2;
 
 Settings readSettings() {
   try {
-    return parseSettings(std::getenv);
+    Settings Config = parseSettings(std::getenv);
+    if (!Config.ProbesAlone)
+      Config.ProbesAlone =
+          !ThisPlatform.IsCpu && Config.Mode == Sampling::AllThreads;
+    return Config;
   } catch (const Error &Why) {
     refuseToStart(Why.what());
   }
@@ -109,6 +113,12 @@ public:
   void finish(const Launch &L, uint64_t DurationNs,
               std::span<const uint64_t> Counters) override {
     guard([&] {
+      if (L.Kernel->IsProbedAlone) {
+        rewrite::WatchResult Result;
+        Result.Tallies = talliesIn(Counters, *L.Kernel);
+        Result.IsComplete = Counters[abi::EscapeCounter] == 0;
+        return finishWatched(L, DurationNs, std::move(Result));
+      }
       if (L.Kernel->Probing)
         L.Kernel->Probing->noteEnd(L, talliesIn(Counters, *L.Kernel));
       recorder().finish(L, DurationNs, Counters);
@@ -266,6 +276,8 @@ void ProcessSession::locateOutput() {
   Run.Collect += std::string(Config.Warps ? ",warps" : "") +
                  (Config.Memory ? ",memory" : "") +
                  (Config.Addresses ? ",addresses" : "");
+  if (Config.ProbesAlone == true && !Config.ProbeFolder.empty())
+    Run.Collect = "probe";
   if (Config.usesCupti())
     Run.Collect = cuptiItems(Config);
   Folder = profile::resolveOutputFolder(Config.Output, Run);
@@ -357,13 +369,15 @@ void ProcessSession::addProbe(KnownKernel &K) {
   const std::scoped_lock Lock(ProbeMutex);
   if (Info.Path.empty() || !K.Selected || K.Probing)
     return;
+  Probe *&Known = Probes[Info.Image];
   try {
-    if (!Probes.contains(Info.Image))
-      Probes[Info.Image] = new Probe(*this, Info);
+    if (!Known)
+      Known = new Probe(*this, Info);
   } catch (const Error &Why) {
     refuseToStart("cannot load the probe " + Info.Path + ": " + Why.what());
   }
-  K.Probing = Probes[Info.Image];
+  K.Probing = Known;
+  K.IsProbedAlone = Config.ProbesAlone == true;
   K.Probing->addKernel(K);
 }
 
@@ -397,7 +411,8 @@ void ProcessSession::close() {
   if (ThisPlatform.BeforeClose)
     guard(ThisPlatform.BeforeClose);
   for (const auto &[Image, Each] : Probes)
-    guard([&] { Each->close(); });
+    if (Each)
+      guard([&] { Each->close(); });
   bool ExpectedLaunches = false;
   bool MayHaveLaunched = false;
   {

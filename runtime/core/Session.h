@@ -61,6 +61,8 @@ struct KnownKernel {
   bool Selected = false;
   /// Null unless its twins have a probe.
   Probe *Probing = nullptr;
+  /// Its launches run the probe, and get no counts of instructions.
+  bool IsProbedAlone = false;
 
   [[nodiscard]] bool isMachineCode() const {
     return Listing && Listing->IsMachineCode;

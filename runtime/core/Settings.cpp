@@ -49,7 +49,7 @@ bool mixesInstrumentedAndUntouched(std::string_view Text) {
   const auto HasAny = [&Items](std::initializer_list<std::string_view> Of) {
     return std::ranges::find_first_of(Items, Of) != Items.end();
   };
-  return HasAny({"counts", "trace", "warps", "memory", "addresses"}) &&
+  return HasAny({"counts", "trace", "warps", "memory", "addresses", "probe"}) &&
          HasAny({"time", "sass", "stalls"});
 }
 
@@ -70,6 +70,7 @@ bool parseCuptiItems(std::string_view Text, Settings &S) {
 bool parseCollect(std::string_view Text, Settings &S) {
   S.Counts = trim(Text) != "off" && !parseCuptiItems(Text, S);
   S.Traces = false;
+  S.ProbesAlone = trim(Text) == "probe";
   if (!S.Counts)
     return true;
   for (const std::string_view Item : splitAtCommas(Text)) {
@@ -81,7 +82,7 @@ bool parseCollect(std::string_view Text, Settings &S) {
       S.Warps = S.Memory = true;
     else if (Item == "addresses")
       S.Warps = S.Memory = S.Addresses = true;
-    else if (Item != "counts")
+    else if (Item != "counts" && Item != "probe")
       return false;
   }
   // CF_TRACE_LIMIT is read after this.
@@ -146,8 +147,8 @@ struct Variable {
 
 constexpr auto Variables = std::to_array<Variable>({
     {"CF_COLLECT",
-     "a comma list of counts, trace, warps, memory and addresses, or of time, "
-     "sass and stalls, or off alone",
+     "a comma list of counts, trace, warps, memory, addresses and probe, or of "
+     "time, sass and stalls, or off alone",
      parseCollect},
     {"CF_OUTPUT", "a folder",
      [](std::string_view Text, Settings &S) {

@@ -25,6 +25,9 @@ struct Settings {
   bool Warps = false;
   bool Memory = false;
   bool Addresses = false;
+  /// Whether a kernel with a probe runs just that. Unless CF_COLLECT tells, it
+  /// does on a GPU.
+  std::optional<bool> ProbesAlone;
   /// What CUPTI measures of the untouched kernels.
   bool Time = false;
   bool Sass = false;

@@ -115,6 +115,13 @@ def test_a_twin_is_its_kernel_with_hooks_between(t, loader, program, collect):
 
 
 @pytest.mark.programs(CUBINS[90])
+def test_a_hook_with_all_predicates_fits_behind_any_instruction(t, loader):
+    options = ["--probe", TESTS / "probes/Inputs/Telling.cu"]
+    run = attached(t, loader, "imports", CUBINS[90], "winding", options=options)
+    assert run.stdout == "untouched 0\n" and "probed 2 launches" in run.stderr, run.stderr
+
+
+@pytest.mark.programs(CUBINS[90])
 def test_what_is_not_rewritten_runs_untouched_and_is_named(t, loader):
     data = t.path(CUBINS[90]).read_bytes()
     code = sections(t.path(CUBINS[90]))[".text.winding"]

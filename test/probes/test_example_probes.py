@@ -4,7 +4,8 @@ import collections
 import json
 import re
 
-from probed import EXAMPLES, SOURCE, both_ways, column, line_of, results
+import pytest
+from probed import EXAMPLES, PIECES, SOURCE, both_ways, column, line_of, results
 
 
 def test_examples_are_short():
@@ -14,7 +15,7 @@ def test_examples_are_short():
 
 @both_ways(EXAMPLES / "instruction_count.cu")
 def test_instruction_count(t, way):
-    run, plain = way.run(t), way.reference(t)
+    run, plain = way.run(t, CF_COLLECT="counts"), way.reference(t)
     assert results(run) == results(plain)
     expected = [(r["launch"], r["instructions"], r["kernel"]) for r in t.view(plain, "launch")]
     printed = re.findall(r"launch (\d+) ran (\d+) instructions: (\w+)", run.stdout)
@@ -65,6 +66,13 @@ def test_first_nan(t, way):
     assert re.fullmatch(rf"first NaN: \S*{SOURCE.name}:{line_of('planted')}, by \w+ in spoil", last)
 
 
+@both_ways(EXAMPLES / "first_nan.cu", PIECES)
+@pytest.mark.parametrize("kind", ["half", "pair", "brain", "power"])
+def test_first_nan_of_any_type(t, way, kind):
+    last = way.run(t, kind).stdout.splitlines()[-1]
+    assert f"{PIECES.name}:{line_of(kind, PIECES)}, " in last
+
+
 @both_ways(EXAMPLES / "block_timeline.cu")
 def test_block_timeline(t, way):
     run = way.run(t)
@@ -81,8 +89,9 @@ def test_block_timeline(t, way):
 
 
 @both_ways(EXAMPLES / "redundant_stores.cu")
-def test_redundant_stores(t, way):
-    run = way.run(t)
+@pytest.mark.parametrize("collect", ["probe", "counts"])
+def test_redundant_stores(t, way, collect):
+    run = way.run(t, CF_COLLECT=collect)
     assert results(run) == results(way.reference(t))
     filled, blended = line_of("filled"), line_of("blended")
     only = ["--kernel", "fill|blend"]

@@ -188,7 +188,8 @@ public:
     return detail::input<abi::SiteInstructions>();
   }
 
-  CF_DEVICE unsigned lanes() const { return __activemask(); }
+  /// Those that came to the hook together.
+  CF_DEVICE unsigned lanes() const { return Lanes; }
   CF_DEVICE bool isFirstLane() const {
     return (lanes() & detail::lanesBelow()) == 0;
   }
@@ -233,15 +234,19 @@ public:
   }
   /// Only where the guard holds.
   template <typename T> CF_DEVICE void setResult(const T &Value) const {
+    static_assert(sizeof(T) <= 4 * abi::WordsOfValue,
+                  "a value has at most 16 bytes");
     if (guard())
       detail::putResult<T>(detail::copyOf<detail::Words<T>>(Value));
   }
 
   /// Only in machine code: `reg<4>()` is R4.
   template <unsigned Number> CF_DEVICE unsigned reg() const {
+    static_assert(Number < 255, "the last register is R254");
     return detail::latest<abi::Register + Number>();
   }
   template <unsigned Number> CF_DEVICE void setReg(unsigned Value) const {
+    static_assert(Number < 255, "the last register is R254");
     detail::output<abi::Register + Number>(Value);
   }
 
@@ -261,8 +266,9 @@ public:
 #if __CUDA_ARCH__ >= 800
     // One lane adds what is small for all.
     const unsigned Small = Amount >> 26 == 0 ? Amount : 0;
-    const unsigned Sum = __reduce_add_sync(lanes(), Small);
-    Amount = Amount - Small + (isFirstLane() ? Sum : 0);
+    const unsigned Here = __activemask();
+    const unsigned Sum = __reduce_add_sync(Here, Small);
+    Amount = Amount - Small + ((Here & detail::lanesBelow()) == 0 ? Sum : 0);
 #endif
     if (Amount != 0)
       asm volatile(
@@ -279,6 +285,7 @@ private:
   }
 
   bool IsGeneric;
+  unsigned Lanes = __activemask();
 };
 
 /// Streams a record to the host. The warp waits while there is no room.

@@ -7,7 +7,8 @@
 #include <cstring>
 #include <vector>
 
-#define __device__
+// A static variable would not be the device's, and cannot be weak.
+#define __device__ __attribute__((weak))
 #define __host__
 #define __forceinline__ inline
 

@@ -34,10 +34,8 @@ void CountedLaunch::beginUntouched(std::string_view Why) {
 bool CountedLaunch::begin(const Starter &Given) {
   Start = &Given;
   Selected = Ctx.Owner.begin(Record);
-  if (Selected && Kernel.Probed) {
-    Kernel.Known.Probing->before(*Kernel.Probed, Record);
-    IsAwaited = Kernel.Known.Probing->waitsForLaunches();
-  }
+  if (Selected && Kernel.Probed)
+    Awaited = Kernel.Known.Probing->before(*Kernel.Probed, Record);
   return Selected && Kernel.Instrumented->start(*this);
 }
 
@@ -75,7 +73,7 @@ bool CountedLaunch::tryTwin(
     return false;
   }
   const bool IsAdmitted =
-      Row && Twin->CanRelay && !IsAwaited && Row->admits(Stream);
+      Row && Twin->CanRelay && !Awaited && Row->admits(Stream);
   Slot *S = reserve(*Twin, IsAdmitted);
   if (!S) {
     Obstacle = "there is no memory left for its counters";
@@ -118,7 +116,7 @@ void CountedLaunch::announce() {
 
 void CountedLaunch::commit() {
   submit();
-  if (!IsAwaited)
+  if (!Awaited)
     return;
   const RelaxedCapture Relaxed;
   if (driver().cuStreamSynchronize(Stream) != CUDA_SUCCESS)

@@ -9,6 +9,7 @@
 
 #pragma once
 
+#include "runtime/core/Probe.h"
 #include "runtime/gpu/launch/Relay.h"
 
 namespace cf::runtime::gpu {
@@ -75,8 +76,8 @@ private:
   Relay *Row;
   Launch Record;
   bool Selected = false;
-  /// Its probe has host code to run at its end.
-  bool IsAwaited = false;
+  /// Held if its probe has host code to run at its end.
+  Probe::Turn Awaited;
   /// Only during begin().
   const Starter *Start = nullptr;
   StackLimit::Hold Stack;

@@ -62,10 +62,13 @@ KernelTwins::KernelTwins(Context &Ctx, LoadedKernel &Kernel,
                          TraceChannel &Traces, RequestRing &Ring)
     : Ctx(Ctx), Kernel(Kernel) {
   const KnownKernel &Known = Kernel.Known;
+  const bool CountsAll = Config.Mode == Sampling::AllThreads;
   const DeviceFunction Counts =
-      load(Config.Mode == Sampling::AllThreads, abi::CountTwinPrefix);
+      load(CountsAll,
+           Known.IsProbedAlone ? abi::ProbingTwinPrefix : abi::CountTwinPrefix);
   const DeviceFunction Records =
-      load(Config.usesTraceTwins(), abi::TraceTwinPrefix);
+      load(Config.usesTraceTwins() && !(Known.IsProbedAlone && CountsAll),
+           abi::TraceTwinPrefix);
   MayWait = rewrite::hasStrongRead(*Known.Listing, *Known.Info);
   const bool CannotYield =
       attributeOf(Kernel.Original.Handle, CU_FUNC_ATTRIBUTE_BINARY_VERSION) >=

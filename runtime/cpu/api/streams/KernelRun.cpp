@@ -134,12 +134,10 @@ struct KernelRun {
   void operator()() const try {
     if (On->Fault != cudaSuccess)
       return lose("an earlier launch faulted");
-    LaunchResult Result = run();
+    const LaunchResult Result = run();
     keepOutput(Result.Output);
     if (Result.Failure)
       reportFault(Result);
-    else if (IsCounted)
-      openLaunches().end(Record, [&](Session &S) { finish(S, Result); });
   } catch (const std::exception &) {
     // The host is the device, and may have run only part of the kernel.
     lose("the host ran out of memory");
@@ -166,8 +164,10 @@ struct KernelRun {
     VariablesInUse Variables(On->Ordinal);
     ProbedRun Probed(*Request.Unit, Record, IsCounted);
     LaunchResult Result = runLaunch(Request);
-    if (!Result.Failure)
+    if (!Result.Failure && IsCounted) {
+      openLaunches().end(Record, [&](Session &S) { finish(S, Result); });
       Probed.finish();
+    }
     return Result;
   }
 

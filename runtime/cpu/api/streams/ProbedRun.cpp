@@ -1,6 +1,5 @@
 #include "runtime/cpu/api/streams/ProbedRun.h"
 
-#include "runtime/core/Probe.h"
 #include "runtime/cpu/api/device/Device.h"
 
 #include <cstring>
@@ -49,13 +48,17 @@ struct Probes {
 ProbedRun::ProbedRun(const abi::cpu::Unit &Unit, const Launch &L,
                      bool IsCounted)
     : Record(L) {
-  if (!L.Kernel || !L.Kernel->Probing)
+  if (!L.Kernel || !L.Kernel->Listing ||
+      L.Kernel->Listing->Probing.Path.empty())
     return;
-  Probe &Own = *L.Kernel->Probing;
   auto &All = immortal<Probes>();
-  if (const std::scoped_lock Guard(All.Lock); IsCounted)
-    Memory = &All.Memories.try_emplace({&Own, L.Device}, Own, L.Device)
+  if (Probe *Own = L.Kernel->Probing; Own && IsCounted) {
+    std::unique_lock Guard(All.Lock);
+    Memory = &All.Memories.try_emplace({Own, L.Device}, *Own, L.Device)
                   .first->second;
+    Guard.unlock();
+    Awaited = Own->before(*Memory, L);
+  }
   const uint64_t Wanted = Memory ? Memory->Address : 0;
   const std::string Name =
       rewrite::stateSymbolOf(L.Kernel->Listing->Probing.Image);
@@ -69,12 +72,10 @@ ProbedRun::ProbedRun(const abi::cpu::Unit &Unit, const Launch &L,
       Given = Wanted;
     }
   }
-  if (Memory)
-    Own.before(*Memory, L);
 }
 
 void ProbedRun::finish() {
-  if (Memory && Record.Kernel->Probing->waitsForLaunches())
+  if (Awaited)
     Record.Kernel->Probing->after(*Memory, Record);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "abi/CpuAbi.h"
-#include "runtime/core/Session.h"
+#include "runtime/core/Probe.h"
 
 #include <shared_mutex>
 
@@ -14,7 +14,7 @@ namespace cf::runtime::cpu::cudart {
 class ProbedRun {
 public:
   ProbedRun(const abi::cpu::Unit &Unit, const Launch &L, bool IsCounted);
-  /// Once the kernel has ended without a fault.
+  /// Once the kernel has ended without a fault, and the session has its counts.
   void finish();
 
   static bool isInRing(const void *Address);
@@ -22,6 +22,7 @@ public:
 private:
   const Launch &Record;
   class ProbeMemory *Memory = nullptr;
+  Probe::Turn Awaited;
   std::shared_lock<std::shared_mutex> Turn;
 };
 
