@@ -166,6 +166,8 @@ struct LaunchArgs {
     uint64_t TraceBuffer;
     /// For a twin in machine code: rewrite::ProbeImage::State.
     uint64_t ProbeState;
+    /// For one that streams instead: a RingControl.
+    uint64_t Ring;
   };
 };
 static_assert(sizeof(LaunchArgs) == 72, "the manual gives this size");

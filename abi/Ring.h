@@ -47,7 +47,7 @@ enum RingWants : uint32_t { RingWantsRequests = 1, RingWantsPath = 2 };
 inline constexpr uint64_t RingWantsMask = 3;
 
 /// A record starts with a word that holds, from the lowest bit up: a site of
-/// the WatchPlan or a trace point, the kind, a ptx::MemorySpace, the warp
+/// the twin or a trace point, the kind, a ptx::MemorySpace, the warp
 /// within its CTA, and LaunchArgs::TraceTag.
 inline constexpr uint32_t RingKindShift = 32;
 inline constexpr uint32_t RingSpaceShift = 34;

@@ -8,7 +8,7 @@ apt_packages=(
   "clang-$llvm_version" "clang-tools-$llvm_version" "libclang-rt-$llvm_version-dev"
   "libclang-$llvm_version-dev" "llvm-$llvm_version-dev" "llvm-$llvm_version-tools"
   cmake ninja-build make g++ python3 python3-pytest python3-pytest-xdist python3-yaml
-  libcli11-dev libfmt-dev liblz4-dev libspdlog-dev libxxhash-dev
+  libcli11-dev libfmt-dev liblz4-dev liblzma-dev libspdlog-dev libxxhash-dev
   libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
   libgmock-dev libgtest-dev librapidcheck-dev
 )
@@ -19,7 +19,7 @@ apt_packages=(
 conda_packages=(
   "clangxx=$llvm_version" "clangdev=$llvm_version" "llvmdev=$llvm_version" "lit=$llvm_version"
   "sysroot_linux-64=2.28" "libstdcxx-devel_linux-64=12" "libgcc-devel_linux-64=12"
-  cmake ninja make python pytest pytest-xdist pyyaml zlib libxml2-devel
+  cmake ninja make python pytest pytest-xdist pyyaml zlib libxml2-devel liblzma-devel liblzma-static
   cli11 fmt lz4-c lz4-c-static "spdlog>=1.15" xxhash yaml-cpp zstd-static nlohmann_json
   gmock gtest rapidcheck
 )

@@ -6,6 +6,7 @@
 #include "report/export/Exports.h"
 #include "report/model/Lists.h"
 #include "report/views/Views.h"
+#include "rewrite/plan/MachineTwin.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -38,6 +39,7 @@ public:
     addHtml();
     addDiff();
     addExport();
+    addHardware();
     addMerge();
     addClean();
     addSass();
@@ -124,6 +126,17 @@ private:
         ->check(CLI::IsMember({"ptx", "sass"}));
   }
 
+  void addCacheSizes(CLI::App &Command) {
+    for (auto [Name, Size] : {std::pair("--l1", &Given.Caches.L1),
+                              std::pair("--l2", &Given.Caches.L2)})
+      Command
+          .add_option_function<uint64_t>(
+              Name, [Size](uint64_t Bytes) { *Size = Bytes; },
+              "Model this cache with this size: 64K, 40M")
+          ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+          ->type_name("SIZE");
+  }
+
   void addTableOptions(CLI::App &Command) {
     Command.add_option("--format", Given.FormatName, "Text unless given")
         ->check(CLI::IsMember({"text", "csv", "json"}));
@@ -137,10 +150,10 @@ private:
         add("run", "Profile any CUDA program, in as many runs as that takes",
             runProgram);
     Command
-        .add_option(
-            "--collect", Given.Collect,
-            "Of counts, trace, warps, memory, addresses, probe, time, sass, "
-            "stalls and all")
+        .add_option("--collect", Given.Collect,
+                    "Of counts, trace, warps, memory, addresses, sass-trace, "
+                    "probe, time, sass, "
+                    "stalls and all")
         ->type_name("LIST");
     Command.add_option("-o,--output", Given.Target, "The output folder")
         ->type_name("DIR");
@@ -230,7 +243,9 @@ private:
     Command.add_option("--registers", Given.Registers);
     Command.add_option("--release", Given.Release);
     Command.add_option("--ptxas", Given.PtxasOptions);
-    Command.add_option("--collect", Given.Collect);
+    Command.add_option("--collect", Given.Collect)
+        ->check(CLI::IsMember(std::vector<std::string>(
+            rewrite::WatchNames.begin(), rewrite::WatchNames.end())));
     Command.add_option("--output", Given.Target);
     Command.add_option("--replace", Given.Text);
   }
@@ -245,6 +260,7 @@ private:
     addSelection(Command);
     Command.add_flag("--per-kernel", Given.PerKernel,
                      "Do not sum rows over kernels");
+    addCacheSizes(Command);
   }
 
   void addAnnotate() {
@@ -270,6 +286,7 @@ private:
                     "Take the machine code from here, if the profile lacks it")
         ->type_name("FILE");
     addSelection(Command);
+    addCacheSizes(Command);
   }
 
   void addDiff() {
@@ -308,10 +325,23 @@ private:
         ->check(isOneOf(ExportFormats));
     Command
         .add_option("-o,--output", Given.Target,
-                    "The file to write, or the folder for ppt-gpu; - is "
+                    "The file to write, or a simulator's folder; - is "
                     "standard output")
         ->required();
     addSelection(Command);
+  }
+
+  void addHardware() {
+    CLI::App &Command =
+        add("hardware", "Measure the GPU, and describe it for PPT-GPU",
+            runHardware);
+    Command
+        .add_option("-o,--output", Given.Target, "PPT-GPU's folder hardware/")
+        ->type_name("DIR")
+        ->required();
+    Command.add_option("--name", Given.Name,
+                       "For its --config; from the GPU's name unless given");
+    Command.add_option("--device", Given.Device, "0 unless given");
   }
 
   void addMerge() {

@@ -26,6 +26,7 @@ constexpr char PathChunk = 'P';
 constexpr uint32_t SpaceShift = 2;
 constexpr uint32_t PartialFlag = 16;
 constexpr uint32_t ListFlag = 32;
+constexpr uint32_t KindShift = 6;
 
 uint64_t zigzag(uint64_t Signed) { return (Signed << 1) ^ -(Signed >> 63); }
 uint64_t unzigzag(uint64_t Folded) { return (Folded >> 1) ^ -(Folded & 1); }
@@ -52,7 +53,11 @@ void appendChunk(std::string &Out, char Kind, std::string_view Plain) {
 
 } // namespace
 
-std::string addressFileHeader() { return std::string(AddressMagic); }
+std::string addressFileHeader(bool HasMarks) {
+  std::string Header(AddressMagic);
+  Header[MagicWithoutVersion] = HasMarks ? 2 : 1;
+  return Header;
+}
 
 uint32_t AddressEncoder::groupOf(uint64_t Cta) {
   uint32_t &Guess = Recent[Cta & (Recent.size() - 1)];
@@ -68,6 +73,7 @@ void AddressEncoder::add(const WarpRequest &Request) {
   WarpRequest &Kept = Requests.emplace_back(Request);
   Kept.Cta = groupOf(Request.Cta);
   ++Groups[Kept.Cta].Count;
+  Marks += Request.Is != WarpRequest::Request;
   if (!Request.List)
     return;
   const std::span Given(Request.List, Request.lanes());
@@ -123,10 +129,14 @@ std::string_view AddressEncoder::encodeRequests() {
       Put(R.Instruction);
       Put(static_cast<uint32_t>(R.What) |
           static_cast<uint32_t>(R.Space) << SpaceShift |
-          (IsPartial ? PartialFlag : 0) | (R.List ? ListFlag : 0));
-      Put(R.Width);
+          (IsPartial ? PartialFlag : 0) | (R.List ? ListFlag : 0) |
+          R.Is << KindShift);
+      if (R.Is == WarpRequest::Request)
+        Put(R.Width);
       if (IsPartial)
         Put(R.Mask);
+      if (R.Is != WarpRequest::Request)
+        continue;
       Put(zigzag(R.First - std::exchange(Last.of(R), R.First)));
       if (!R.List)
         Put(zigzag(R.Stride));
@@ -139,7 +149,7 @@ std::string_view AddressEncoder::encodeRequests() {
 }
 
 AddressChunks AddressEncoder::take() {
-  AddressChunks Result{{}, Requests.size()};
+  AddressChunks Result{{}, Requests.size() - std::exchange(Marks, 0)};
   if (!Requests.empty())
     appendChunk(Result.Bytes, RequestChunk, encodeRequests());
   if (!Path.empty()) {
@@ -156,15 +166,15 @@ AddressChunks AddressEncoder::take() {
   return Result;
 }
 
-AddressReader::AddressReader(std::string GivenPath)
+AddressReader::AddressReader(std::string GivenPath, bool WantsMarks)
     : Path(std::move(GivenPath)),
-      In(std::fopen(Path.c_str(), "rbe"), std::fclose) {
+      In(std::fopen(Path.c_str(), "rbe"), std::fclose), WantsMarks(WantsMarks) {
   if (!In)
     throwFileError("read", Path);
   if (!read(AddressMagic.size()) ||
       !Packed.starts_with(AddressMagic.substr(0, MagicWithoutVersion)))
     throw FormatError(Path + " is not a file of addresses");
-  if (Packed != AddressMagic)
+  if (Packed != addressFileHeader() && Packed != addressFileHeader(true))
     throw FormatError(Path + " needs a newer Counterflow");
 }
 
@@ -228,7 +238,11 @@ void AddressReader::decodeChunk(char Kind) {
                   "a chunk has too many requests");
       WarpRequest &R = Requests.emplace_back();
       uint8_t Flags = 0;
-      Fields(R.Warp, R.Instruction, Flags, R.Width);
+      Fields(R.Warp, R.Instruction, Flags);
+      R.Is = static_cast<WarpRequest::Kind>(Flags >> KindShift);
+      checkFormat(R.Is <= WarpRequest::Last, "a mark is of an unknown kind");
+      if (R.Is == WarpRequest::Request)
+        Fields(R.Width);
       R.Cta = Cta;
       R.What = static_cast<Access>(Flags % 4);
       R.Space = static_cast<MemorySpace>((Flags >> SpaceShift) % 4);
@@ -236,6 +250,11 @@ void AddressReader::decodeChunk(char Kind) {
       if (Flags & PartialFlag)
         Fields(R.Mask);
       checkFormat(R.Mask != 0, "a request has no lanes");
+      if (R.Is != WarpRequest::Request) {
+        if (!WantsMarks)
+          Requests.pop_back();
+        continue;
+      }
       R.First = Last.of(R) += unzigzag(Fields.take<uint64_t>());
       if (!(Flags & ListFlag)) {
         R.Stride = unzigzag(Fields.take<uint64_t>());

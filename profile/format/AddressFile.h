@@ -1,5 +1,5 @@
 // A launch's file in address_traces/: every request of every warp, and the path
-// of the middle warp. docs/reference/formats.md describes the format.
+// of the middle warp or of all. docs/reference/formats.md describes the format.
 //
 //   AddressReader Reader(Path);
 //   while (Reader.next())
@@ -9,9 +9,8 @@
 
 #pragma once
 
-#include "profile/model/WarpFigures.h"
+#include "profile/model/WarpRequest.h"
 
-#include <bit>
 #include <cstdio>
 #include <memory>
 #include <span>
@@ -19,34 +18,8 @@
 
 namespace cf::profile {
 
-/// A shared address counts from the start of the CTA's memory, and a local one
-/// is the same in all lanes for the same variable.
-struct WarpRequest {
-  /// x + X * (y + Y * z), in a grid of X by Y by Z.
-  uint64_t Cta = 0;
-  /// The active lane of rank k has First + k * Stride, unless there is a List.
-  uint64_t First = 0;
-  int64_t Stride = 0;
-  const uint64_t *List = nullptr;
-  /// As SiteFigures::Instruction.
-  uint32_t Instruction = 0;
-  /// The active lanes; never none.
-  uint32_t Mask = 0;
-  /// Within the CTA.
-  uint8_t Warp = 0;
-  /// Bytes for each lane.
-  uint8_t Width = 0;
-  Access What = Access::Load;
-  MemorySpace Space = MemorySpace::Global;
-
-  [[nodiscard]] uint32_t lanes() const { return std::popcount(Mask); }
-  [[nodiscard]] uint64_t address(uint32_t Rank) const {
-    return List ? List[Rank] : First + (Rank * static_cast<uint64_t>(Stride));
-  }
-};
-
 /// What a file starts with.
-std::string addressFileHeader();
+std::string addressFileHeader(bool HasMarks = false);
 
 /// Whole chunks, ready to be appended to a file.
 struct AddressChunks {
@@ -83,6 +56,7 @@ private:
   std::string_view encodeRequests();
 
   size_t Capacity;
+  size_t Marks = 0;
   /// Each has its entry of Groups as its Cta, and one with a list has its place
   /// in Lists as its Stride.
   std::vector<WarpRequest> Requests;
@@ -101,7 +75,7 @@ private:
 /// Holds one chunk at a time. Throws FileError, and FormatError with the path.
 class AddressReader {
 public:
-  explicit AddressReader(std::string Path);
+  explicit AddressReader(std::string Path, bool WantsMarks = false);
 
   /// False at the end of the file.
   bool next() { return readChunk(true); }
@@ -126,6 +100,7 @@ private:
 
   std::string Path;
   std::unique_ptr<std::FILE, int (*)(std::FILE *)> In;
+  bool WantsMarks;
   uint64_t Offset = 0;
   std::string Packed;
   std::vector<WarpRequest> Requests;

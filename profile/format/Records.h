@@ -90,6 +90,7 @@ void describe(auto &Archive, MaybeConst<RunRecord> auto &R) {
 void describe(auto &Archive, MaybeConst<DeviceInfo> auto &D) {
   Archive(D.Ordinal, D.Name, D.ComputeCapability, D.Multiprocessors);
   Archive.optional(D.ClockKhz, D.MemoryClockKhz, D.MemoryBusBits);
+  Archive.optional(D.L2Bytes, D.MostThreads, D.MostCtas, D.SharedBytes);
 }
 void describe(auto &Archive, MaybeConst<KernelRecord> auto &K) {
   Archive(K.Name, K.Unit, K.Index, K.Resources.Registers,

@@ -51,6 +51,11 @@ struct DeviceInfo {
   uint32_t ClockKhz = 0;
   uint32_t MemoryClockKhz = 0;
   uint32_t MemoryBusBits = 0;
+  /// For the cache model; 0 where unknown. The last three are of one SM.
+  uint32_t L2Bytes = 0;
+  uint32_t MostThreads = 0;
+  uint32_t MostCtas = 0;
+  uint32_t SharedBytes = 0;
 
   bool operator==(const DeviceInfo &) const = default;
 };

@@ -4,7 +4,7 @@
 # the files themselves, and `cubin` on machine code. All failures are thrown as cf::Error.
 
 cf_add_library(cf_report_commands
-  USES cf_report_views cf_report_export cf_report_page cf_rewrite_counting
+  USES cf_report_views cf_report_hardware cf_report_page cf_rewrite_counting
   SOURCES
     Annotate.cpp
     Children.cpp

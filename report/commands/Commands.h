@@ -26,6 +26,10 @@ struct CommandOptions {
   std::string Collect;
   std::vector<std::string> Command;
   bool PerKernel = false;
+  CacheSizes Caches;
+  /// For `hardware`: the device, and the name of its description.
+  uint32_t Device = 0;
+  std::string Name;
   /// Lines that `annotate` shows around those that have code.
   uint32_t Context = 3;
   /// Machine code with its source, rather than source.
@@ -97,6 +101,9 @@ void writeMachineListing(const KernelList &Kernels, Output &Out);
 bool runDiff(const CommandOptions &Options, Output &Out);
 
 void runExport(const CommandOptions &Options, Output &Out);
+
+/// Measures a GPU, and describes it for PPT-GPU.
+void runHardware(const CommandOptions &Options, Output &Out);
 
 /// Program, unless it is empty, has the machine code that the profile lacks.
 void runHtml(const CommandOptions &Options, Output &Out);

@@ -1,6 +1,7 @@
 #include "report/commands/Commands.h"
 
 #include "report/export/Exports.h"
+#include "report/hardware/PptGpuHardware.h"
 #include "report/model/Inputs.h"
 #include "report/page/Html.h"
 
@@ -29,10 +30,6 @@ void runExport(const CommandOptions &Options, Output &Out) {
     P.requireCounts("--format " + Name);
   if (Form->NeedsSource)
     P.requireSource("--format " + Name);
-  if (Form->WriteFolder && codeName(P.Kernels) != std::string_view("PTX"))
-    throw Error("--format " + Name +
-                " needs PTX, and these kernels were counted in machine code; "
-                "build them with clang_cf++");
   printNotes(P);
   if (Form->WriteFolder)
     return Form->WriteFolder(P, Options.Target, Out);
@@ -41,11 +38,17 @@ void runExport(const CommandOptions &Options, Output &Out) {
   Target.flush();
 }
 
+void runHardware(const CommandOptions &Options, Output &Out) {
+  writePptGpuHardware(measureGpu(Options.Device), Options.Name, Options.Target,
+                      Out);
+}
+
 void runHtml(const CommandOptions &Given, Output &Out) {
   CommandOptions Options = Given;
   if (Options.Target.empty())
     Options.Target = "counterflow.html";
   Profile P = loadToExport(Options, /*KeepLaunches=*/true);
+  P.Caches = Options.Caches;
   findMachineCode(P, Options.Program);
   removeHostsAndArguments(P);
   printNotes(P);

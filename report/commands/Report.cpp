@@ -138,6 +138,7 @@ void runReport(const CommandOptions &Options, Output &Out) {
   LoadOptions Load = Options.Load;
   Load.KeepLaunches = V.Traits & View::Launches;
   Profile P = loadProfile(findInputs(Options.Folder), Load);
+  P.Caches = Options.Caches;
   if (P.IsFromFluxFiles && V.Traits & View::Lines)
     P.Notes.emplace_back("bbc.txt and PTX_Analysis.yml hold no source lines");
 

@@ -167,13 +167,12 @@ void runRewrite(const CommandOptions &Options, Output &Out) {
   std::optional<rewrite::MachineProbe> Probe;
   if (const std::string Folder = environment("CF_RUN_PROBE"); !Folder.empty())
     Probe = loadProbe(Folder, Tool);
-  using rewrite::Watch;
+  const auto *Wanted =
+      std::ranges::find(rewrite::WatchNames,
+                        Options.Collect.empty() ? "counts" : Options.Collect);
   const rewrite::MachineTwin Made = rewrite::rewriteKernel(
       *Cubin, Options.Symbol,
-      {Options.Collect == "memory"  ? Watch::Memory
-       : Options.Collect == "warps" ? Watch::Branches
-       : Options.Collect == "probe" ? Watch::Probe
-                                    : Watch::Counts,
+      {static_cast<rewrite::Watch>(Wanted - rewrite::WatchNames.begin()),
        Probe ? &*Probe : nullptr,
        [&](profile::Listing &Unit) { takePositions(*Cubin, Unit); }},
       Tool);

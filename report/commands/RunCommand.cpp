@@ -21,13 +21,15 @@
 #include <map>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utility>
 
 namespace cf::report {
 namespace {
 
 /// What one process can collect together, in the order of the runs.
 constexpr std::array<std::string_view, 3> RunGroups = {
-    "counts,trace,warps,memory,addresses,probe", "time,stalls", "sass"};
+    "counts,trace,warps,memory,addresses,sass-trace,probe", "time,stalls",
+    "sass"};
 constexpr std::string_view Everything = "counts,warps,memory,time,stalls,sass";
 
 std::string settingOr(const char *Name, const std::string &Given,
@@ -53,10 +55,11 @@ std::vector<std::string> planRuns(const std::string &List) {
       Runs.push_back(join(Items, ","));
   }
   if (!Wanted.empty())
-    throw Error(fmt::format(
-        "--collect takes a comma list of counts, trace, warps, "
-        "memory, addresses, probe, time, sass, stalls and all, not '{}'",
-        Wanted.front()));
+    throw Error(
+        fmt::format("--collect takes a comma list of counts, trace, warps, "
+                    "memory, addresses, sass-trace, probe, time, sass, stalls "
+                    "and all, not '{}'",
+                    Wanted.front()));
   return Runs;
 }
 
@@ -133,12 +136,12 @@ public:
     if (Options.Load.Code)
       Level = Options.Load.Code == report::Level::Sass ? "sass" : "ptx";
     // The rewriter gives `sass` with its counts, and CUPTI only what it leaves.
-    if (Runs.back() == "sass" &&
-        RunGroups[0].find(split(Runs.front(), ',').front()) ==
-            std::string_view::npos) {
+    if (Runs.back() == "sass" && !instruments()) {
       Runs.insert(Runs.begin(), "counts");
       Level = "sass";
     }
+    if (collects("sass-trace") && std::exchange(Level, "sass") == "ptx")
+      throw Error("sass-trace is of machine code, and so not with --level ptx");
     if (Options.Target.empty() && Folder.find('%') != std::string::npos)
       throw Error("CF_OUTPUT is '" + Folder +
                   "', but `run` needs one folder; give it with -o");
@@ -162,7 +165,8 @@ public:
 
     Outcomes First;
     for (const auto &[Rank, Time] : Written)
-      if (Runs.size() > 1 || !Replacement.empty() || !ProbeFolder.empty())
+      if (Runs.size() > 1 || !Replacement.empty() || !ProbeFolder.empty() ||
+          collects("sass-trace"))
         profile::ProfileReader().readFile(profileIn(Folder, Rank), First);
     if (!Replacement.empty() &&
         std::ranges::count(First.Notes,
@@ -173,6 +177,10 @@ public:
     if (!ProbeFolder.empty() && First.IsCpu)
       throw Error("--probe needs a GPU, and the program was built with "
                   "--cf-cpu; build it with --cf-probe too");
+    if (collects("sass-trace") && First.IsCpu)
+      throw Error("sass-trace needs a GPU, and the program was built with "
+                  "--cf-cpu; its addresses are in " +
+                  Folder);
     if (Runs.back() == "sass" && First.IsAllMachineCode)
       Runs.pop_back();
     if (Runs.size() > 1 && First.IsCpu)
@@ -189,12 +197,23 @@ public:
   }
 
 private:
+  /// In the first run.
+  [[nodiscard]] bool collects(std::string_view Item) const {
+    return std::ranges::count(split(Runs.front(), ','), Item) != 0;
+  }
+
+  [[nodiscard]] bool instruments() const {
+    return std::ranges::any_of(split(RunGroups[0], ','),
+                               [this](auto Item) { return collects(Item); });
+  }
+
   void addProbe(const std::string &Source) {
     if (Level == "ptx")
       throw Error("--probe works on machine code, and so not with --level ptx; "
                   "build with --cf-probe instead");
-    if (RunGroups[0].find(split(Runs.front(), ',').front()) ==
-        std::string_view::npos)
+    if (collects("addresses") || collects("sass-trace"))
+      throw Error("--probe goes with neither addresses nor sass-trace");
+    if (!instruments())
       Runs.insert(Runs.begin(), "probe");
     Level = "sass";
     // Ranks on other nodes can reach the output folder.

@@ -17,10 +17,14 @@ void writeLcov(const Profile &P, Output &Out);
 /// A timeline in the JSON trace format that Perfetto opens. Needs the launches.
 void writePerfetto(const Profile &P, Output &Out);
 
-/// The folder that PPT-GPU's --ptx mode reads, with app_config.py, ptx_traces/
-/// and memory_traces/. Needs the launches. Replaces an earlier export, and
-/// nothing else. Out gets a summary, with the opcodes that were respelled.
+// These two need the launches. They replace an earlier export, and nothing
+// else. Out gets a summary, with the opcodes that were respelled.
+
+/// The folder that PPT-GPU reads, with app_config.py, memory_traces/, and
+/// ptx_traces/ or sass_traces/.
 void exportPptGpu(const Profile &P, const std::string &Folder, Output &Out);
+/// kernelslist.g, and a trace of each launch.
+void exportAccelSim(const Profile &P, const std::string &Folder, Output &Out);
 
 struct ExportFormat {
   /// As --format takes it.
@@ -34,6 +38,7 @@ struct ExportFormat {
 };
 
 inline constexpr auto ExportFormats = std::to_array<ExportFormat>({
+    {.Name = "accel-sim", .WriteFolder = exportAccelSim, .NeedsLaunches = true},
     {.Name = "callgrind", .WriteFile = writeCallgrind},
     {.Name = "lcov", .WriteFile = writeLcov, .NeedsSource = true},
     {.Name = "perfetto", .WriteFile = writePerfetto, .NeedsLaunches = true},

@@ -12,12 +12,16 @@
 
 #include "isa/ptx/AccessSites.h"
 #include "profile/format/TraceRenderer.h"
-#include "report/model/Profile.h"
+#include "report/export/ExportFolder.h"
+#include "report/traces/TracedLaunches.h"
 
 #include <functional>
 #include <unordered_map>
 
 namespace cf::report {
+
+/// With its quotes.
+std::string pythonString(std::string_view Text);
 
 /// The opcode for an instruction that makes this access, found to be in Space.
 std::string pptGpuAccess(const std::string &Opcode, ptx::Access What,
@@ -38,19 +42,18 @@ struct PptGpuRequests {
       Spaces;
 };
 
-/// Reads the file of addresses at Path, and writes Prefix_block_B.mem on all
-/// cores. Advance is told how many more requests are done. Throws FileError and
-/// FormatError.
+/// Writes Prefix_block_B.mem on all cores. Advance is told how many more
+/// requests are done. Throws FileError and FormatError.
 PptGpuRequests
-writePptGpuRequests(const std::string &Path, const profile::AddressRecord &File,
-                    const profile::Launch &L, const std::string &Prefix,
+writePptGpuRequests(const TracedLaunch &Traced, const std::string &Prefix,
                     const std::function<void(uint64_t)> &Advance);
+
+/// Writes all warps of the CTA with the most records. Throws Error.
+void writePptGpuMachineCode(const TracedLaunch &L, const std::string &Target,
+                            Substitutions &Changes);
 
 class PptGpuInstructions {
 public:
-  /// How many lines had each opcode replaced by each spelling.
-  using Substitutions = std::map<std::pair<std::string, std::string>, uint64_t>;
-
   /// Follows the path in the file of addresses at Source. Throws FileError and
   /// FormatError.
   void write(const std::string &Source, const KernelProfile &K,

@@ -208,6 +208,12 @@ struct LaunchProfile {
   DeviceSpan True = {};
 };
 
+/// For the cache model, in place of the device's. In bytes.
+struct CacheSizes {
+  std::optional<uint64_t> L1;
+  std::optional<uint64_t> L2;
+};
+
 struct Profile {
   std::vector<RunProfile> Runs;
   /// The launched kernels: by true time if there is any, then by instructions.
@@ -217,6 +223,7 @@ struct Profile {
   /// By run, then by number. Only if LoadOptions::KeepLaunches was set.
   std::deque<LaunchProfile> Launches;
   std::vector<AddressTrace> Addresses;
+  CacheSizes Caches;
   LaunchTotals Totals;
   /// What a reader must know to trust the figures.
   std::vector<std::string> Notes;

@@ -28,20 +28,6 @@ void addFigures(SiteFigures &Sum, const SiteFigures &Part) {
   Sum.Excess += Part.Excess;
 }
 
-/// The user's line of each instruction, in the order of
-/// SiteFigures::Instruction.
-std::vector<SourceLine> linesOfInstructions(const KernelProfile &K) {
-  const std::vector<CountedFunction> Functions = K.functions();
-  const UserLines Users(*K.Unit, Functions);
-  std::vector<SourceLine> Lines;
-  for (size_t Index = 0; Index < Functions.size(); ++Index)
-    Functions[Index].forEachInstruction(
-        [&](const profile::Instruction &I, uint64_t) {
-          Lines.push_back(Users.of(Index, I.Position));
-        });
-  return Lines;
-}
-
 /// For each instruction: whether its sites' bytes can be trusted. A size that
 /// is not in the text needs a tally, but a guard does not.
 std::vector<bool> findSizedInstructions(const KernelProfile &K) {
@@ -206,6 +192,18 @@ std::map<SourceLine, WarpWork> measureWarpLines(const KernelProfile &K) {
   for (const SiteFigures &Site : K.Warps.Sites)
     Sums[Lines[Site.Instruction]].add(Site);
   return Sums;
+}
+
+std::vector<SourceLine> linesOfInstructions(const KernelProfile &K) {
+  const std::vector<CountedFunction> Functions = K.functions();
+  const UserLines Users(*K.Unit, Functions);
+  std::vector<SourceLine> Lines;
+  for (size_t Index = 0; Index < Functions.size(); ++Index)
+    Functions[Index].forEachInstruction(
+        [&](const profile::Instruction &I, uint64_t) {
+          Lines.push_back(Users.of(Index, I.Position));
+        });
+  return Lines;
 }
 
 std::vector<LineAccesses> measureAccesses(const KernelProfile &K) {

@@ -33,6 +33,10 @@ struct WarpWork {
 
 WarpWork measureWarps(const KernelProfile &K);
 
+/// The user's line of each instruction, in the order of
+/// SiteFigures::Instruction.
+std::vector<SourceLine> linesOfInstructions(const KernelProfile &K);
+
 /// The lines that ran. They are the user's, as for LineCost::Users.
 std::map<SourceLine, WarpWork> measureWarpLines(const KernelProfile &K);
 

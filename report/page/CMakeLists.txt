@@ -6,6 +6,7 @@ cf_add_library(cf_report_page
   USES cf_report_views
   SOURCES
     Html.cpp
+    PageCaches.cpp
     PageKernel.cpp)
 
 # Joins files into a variable for PageText.h.in.
@@ -20,7 +21,7 @@ endfunction()
 cf_read_page(PageHead head.html)
 cf_read_page(PageStyle page.css)
 cf_read_page(PageBody body.html)
-cf_read_page(PageScript elements.js graph.js source.js code.js kernel.js roofline.js
-  timeline.js overview.js)
+cf_read_page(PageScript elements.js graph.js source.js code.js caches.js kernel.js
+  roofline.js timeline.js overview.js)
 configure_file(PageText.h.in generated/report/page/PageText.h @ONLY)
 target_include_directories(cf_report_page PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -6,6 +6,7 @@
 
 #include "report/model/ProgramCode.h"
 #include "report/model/Timeline.h"
+#include "report/page/PageCaches.h"
 #include "report/page/PageKernel.h"
 #include "report/page/PageText.h"
 #include "report/views/Findings.h"
@@ -73,9 +74,13 @@ public:
 
   void write() {
     Out << PageHead << "<style>\n" << PageStyle << "</style>\n" << PageBody;
+    const PageCaches Caches(P);
     for (const KernelProfile *K : P.Kernels)
       writeData(fmt::format("kernel{}", KernelNumbers[K]),
-                [&](JsonWriter &Json) { Code.writeKernel(Json, *K); });
+                [&](JsonWriter &Json) {
+                  Code.writeKernel(Json, *K);
+                  Caches.write(Json, *K);
+                });
     writeData("profile", [&](JsonWriter &Json) { writeOverview(Json); });
     Out << "<script>\n" << PageScript << "</script>\n</body>\n</html>\n";
   }

@@ -71,6 +71,7 @@ function showKernel(number, place) {
   showSass({ sass: [], ...detail }, kernel);
   if (isCounted) showGraph(detail.functions ?? []);
   showWaste(detail);
+  showCaches(detail.caches);
   const lacking = [kernel.requests === null && "coalescing, bank conflicts", kernel.lanes === null && "divergence", !detail.sass && "SASS"];
   byId("moreToCollect").textContent = isCounted && lacking.some(Boolean)
     ? `Not in this profile: ${lacking.filter(Boolean).join(", ")}. counterflow run --collect all gets what the machine allows.` : "";

@@ -5,8 +5,9 @@
 # figure and the usual cure; findFindings applies every rule to every kernel.
 
 cf_add_library(cf_report_views
-  USES cf_report_model cf_report_text
+  USES cf_report_traces
   SOURCES
+    CacheViews.cpp
     CodeViews.cpp
     Figures.cpp
     Findings.cpp

@@ -20,6 +20,8 @@ constexpr auto Views = std::to_array<View>({
     {"never-run", neverRunView, Needs::Source,
      View::SumsKernels | View::NeverLaunched},
     {"memory", memoryView, Needs::Memory},
+    {"reuse", reuseView, Needs::Addresses, View::Launches, describeCacheModel},
+    {"cache", cacheView, Needs::Addresses, View::Launches, describeCacheModel},
     {"warps", warpsView, Needs::Warps},
     {"branch", branchView, Needs::Warps},
     {"sass", sassView, Needs::MachineCode, 0, describeSassMix},
@@ -39,6 +41,7 @@ void requireFigures(const View &V, const Profile &P) {
     P.requireSource(Option);
     [[fallthrough]];
   case Needs::Counts:
+  case Needs::Addresses:
     return P.requireCounts(Option);
   case Needs::Warps:
   case Needs::Memory:

@@ -16,6 +16,7 @@ enum class Needs : uint8_t {
   // The rest are warp-level.
   Warps,
   Memory,
+  Addresses,
   /// From `sass` or from `stalls`.
   MachineCode,
   Stalls,
@@ -69,6 +70,11 @@ Table neverRunView(const KernelList &Kernels);
 Table memoryView(const KernelList &Kernels);
 Table warpsView(const KernelList &Kernels);
 Table branchView(const KernelList &Kernels);
+
+// These two replay the files of addresses, and throw Error if there are none.
+Table reuseView(const Profile &P);
+Table cacheView(const Profile &P);
+std::string describeCacheModel(const KernelList &);
 
 /// Without nvdisasm, this prints a note and lacks the instructions' text.
 Table sassView(const KernelList &Kernels);

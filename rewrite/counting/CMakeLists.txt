@@ -9,7 +9,7 @@
 # module of the result.
 #
 # A user's MachineProbe has HookBodies. The ProbePlan gives them ProbeSites, and
-# the ProbeWriter copies them there.
+# the ProbeWriter copies them there. The TracePlan places TraceHooks in that way.
 
 cf_add_library(cf_rewrite_counting
   USES cf_rewrite_cubin cf_rewrite_probes
@@ -28,5 +28,7 @@ cf_add_library(cf_rewrite_counting
     Requests.cpp
     Rewriter.cpp
     Scratch.cpp
+    TraceHooks.cpp
+    TracePlan.cpp
     TwinCubin.cpp
     Weaving.cpp)

@@ -430,6 +430,10 @@ HookPlan::HookPlan(const KernelCode &Code, Watch Wanted,
                    const MachineProbe *Probe, profile::Listing &Unit,
                    MachineTwin &Twin) {
   Planner Steps(Code, *this, Twin);
+  if (Wanted >= Watch::Addresses) {
+    Tracing = std::make_unique<TraceHooks>(Code.Architecture);
+    Probed = planTrace(*Tracing, Code, Wanted == Watch::Paths, Twin);
+  }
   if (Probe)
     Unit.Probing = Probe->Info;
   const auto AddTally = [&](const CodeBlock &B,

@@ -10,8 +10,7 @@
 
 #include "isa/sass/analysis/Effects.h"
 #include "profile/model/Listing.h"
-#include "rewrite/counting/ProbePlan.h"
-#include "rewrite/plan/MachineTwin.h"
+#include "rewrite/counting/TracePlan.h"
 
 namespace cf::rewrite {
 
@@ -85,6 +84,8 @@ struct HookPlan {
 
   std::vector<Counter> Counters;
   std::vector<Hook> Hooks;
+  std::unique_ptr<TraceHooks> Tracing;
+  /// A probe's, or those of Tracing.
   std::vector<ProbeCall> Probed;
   /// Unless all counters are usually 0: as MachineTwin::Unusual.
   std::optional<uint32_t> Unusual;

@@ -88,26 +88,6 @@ bool canRepeat(const HookBody &Body) {
   return false;
 }
 
-void survey(HookBody &Body) {
-  if (canRepeat(Body))
-    Body.Repeated.set();
-  for (const auto *Lines : {&Body.Lines, &Body.Routines})
-    for (const sass::Line &L : *Lines) {
-      const sass::Instruction &I = L.Text;
-      const sass::Effects E(I);
-      for (const auto *Accesses : {&E.Reads, &E.Writes})
-        for (const sass::Access &A : *Accesses)
-          addRow(Body, A);
-      if (const std::optional<unsigned> Word = markerOf(I)) {
-        if (I.is("STS") && Body.Written[*Word])
-          Body.Repeated.set(*Word);
-        (I.is("LDS") ? Body.Read : Body.Written).set(*Word);
-      }
-      Body.Branches |=
-          I.is("BRA") || (I.is("EXIT") && &L != &Body.Lines.back());
-    }
-}
-
 /// Returns their offsets in the state, by those of their addresses in the
 /// constant bank 4.
 std::map<uint64_t, uint64_t> placeVariables(const cubin::CubinEditor &File,
@@ -137,6 +117,26 @@ std::map<uint64_t, uint64_t> placeVariables(const cubin::CubinEditor &File,
 }
 
 } // namespace
+
+void survey(HookBody &Body) {
+  if (canRepeat(Body))
+    Body.Repeated.set();
+  for (const auto *Lines : {&Body.Lines, &Body.Routines})
+    for (const sass::Line &L : *Lines) {
+      const sass::Instruction &I = L.Text;
+      const sass::Effects E(I);
+      for (const auto *Accesses : {&E.Reads, &E.Writes})
+        for (const sass::Access &A : *Accesses)
+          addRow(Body, A);
+      if (const std::optional<unsigned> Word = markerOf(I)) {
+        if (I.is("STS") && Body.Written[*Word])
+          Body.Repeated.set(*Word);
+        (I.is("LDS") ? Body.Read : Body.Written).set(*Word);
+      }
+      Body.Branches |=
+          I.is("BRA") || (I.is("EXIT") && &L != &Body.Lines.back());
+    }
+}
 
 std::optional<unsigned> markerOf(const sass::Instruction &I) {
   if (!I.is("LDS STS"))

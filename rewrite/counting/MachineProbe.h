@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "abi/Abi.h"
 #include "isa/sass/Function.h"
 #include "isa/sass/analysis/Effects.h"
 #include "isa/sass/codec/Assembler.h"
@@ -11,8 +12,10 @@
 namespace cf::rewrite {
 
 struct HookBody {
-  /// Its code reads the address of the probe's state here, in bank 0.
-  static constexpr int64_t StateConstant = 0x7ff0;
+  /// Its code reads the abi::LaunchArgs here, in bank 0.
+  static constexpr int64_t ArgumentsConstant = 0x7fb0;
+  static constexpr int64_t StateConstant =
+      ArgumentsConstant + offsetof(abi::LaunchArgs, ProbeState);
   /// As a label, the start of the section that it is copied to.
   static constexpr std::string_view BaseLabel = ".L_base";
 
@@ -33,6 +36,14 @@ struct HookBody {
   /// Its lanes can part.
   bool Branches = false;
 };
+
+/// Fills in what follows from its lines. Throws Error.
+void survey(HookBody &Body);
+
+/// Where bank 0 has the CTA's shape, and then the grid's.
+constexpr uint32_t shapeConstantOf(uint32_t Architecture) {
+  return Architecture >= 100 ? 0x360 : 0;
+}
 
 /// The probe::abi::Word that an LDS reads or an STS writes, if it stands for
 /// one.

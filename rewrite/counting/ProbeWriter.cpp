@@ -196,11 +196,10 @@ sass::Instruction ProbeWriter::renamed(sass::Instruction I) const {
           Text.replace(A->Start, A->Length,
                        sass::registerName(A->Is, Found->second));
       } else if (O.isConstant() && A->isNumber() &&
-                 A->Value / 8 * 8 == HookBody::StateConstant) {
-        Text.replace(
-            A->Start, A->Length,
-            fmt::format("{:#x}", Out.parameter() + (A->Value % 8) +
-                                     offsetof(abi::LaunchArgs, ProbeState)));
+                 A->Value >= HookBody::ArgumentsConstant) {
+        Text.replace(A->Start, A->Length,
+                     fmt::format("{:#x}", Out.parameter() + A->Value -
+                                              HookBody::ArgumentsConstant));
       }
     const bool FollowsBlank = O.FollowsBlank;
     O = sass::parseOperand(Text);

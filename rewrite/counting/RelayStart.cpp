@@ -9,8 +9,7 @@ namespace cf::rewrite {
 void HookWriter::publishEarlier() {
   using abi::LaunchArgs;
   HookWriter &Out = *this;
-  // The CTA's shape in the constant bank 0, and then the grid's.
-  const uint32_t Shape = Architecture >= 100 ? 0x360 : 0;
+  const uint32_t Shape = shapeConstantOf(Architecture);
   const auto LoadUniformly = [&](std::string_view Width, unsigned Into,
                                  size_t Offset) {
     Out("{}{} UR{}, c[0x0][{:#x}]", uniformLoad(), Width, Into,

@@ -231,12 +231,23 @@ private:
       Named |= sass::setOf(E.Reads) | sass::setOf(E.Writes);
     }
     std::vector<sass::Line> &All = Result.Code.Lines;
+    // A line that no longer fills the cache leaves it to an earlier one.
+    sass::RegisterSet Written;
+    bool HasDropped = false;
     for (size_t Back = 1; Back <= std::min(Reach, All.size()); ++Back) {
       sass::Line &L = All[All.size() - Back];
-      if (!L.Text.hasReuse() ||
-          (Back > 1 &&
-           (sass::setOf(sass::Effects(L.Text).Reads) & Named).none()))
+      const sass::Effects E(L.Text);
+      Written |= sass::setOf(E.Writes);
+      const auto IsAtRisk = [&](const sass::Access &A) {
+        return A.Operand < L.Text.Operands.size() &&
+               L.Text.Operands[A.Operand].has(sass::Operand::Reuse) &&
+               (Back == 1 ||
+                (sass::setOf({A}) & (HasDropped ? Named | Written : Named))
+                    .any());
+      };
+      if (std::ranges::none_of(E.Reads, IsAtRisk))
         continue;
+      HasDropped = true;
       for (sass::Operand &O : L.Text.Operands)
         O.Flags &= ~(1 << sass::Operand::Reuse);
       if (L.Raw)

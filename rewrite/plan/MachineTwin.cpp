@@ -4,6 +4,12 @@
 #include "support/Bytes.h"
 #include "support/Compression.h"
 
+namespace cf::profile {
+static void describe(auto &Archive, MaybeConst<WarpRequest> auto &R) {
+  Archive(R.Instruction, R.Width, R.What, R.Is);
+}
+} // namespace cf::profile
+
 namespace cf::rewrite {
 
 static void describe(auto &Archive, MaybeConst<MachineTwin::Sum> auto &S) {
@@ -20,7 +26,7 @@ static void describe(auto &Archive, MaybeConst<MachineTwin> auto &T) {
   Archive(T.Listing, T.Cubin, T.Addresses, T.Constant, T.ConstantAt,
           T.ConstantBytes, T.Words, T.ShardWords, T.AddsOften, T.WordOf,
           T.Usual, T.Unusual, T.Issues, T.Splits, T.Tallies, T.HasMemory,
-          T.Sites, T.WhyUnwatched);
+          T.Sites, T.Streamed, T.WhyUnwatched);
 }
 
 std::string encodeTwin(const MachineTwin &Twin) {

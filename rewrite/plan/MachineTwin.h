@@ -4,14 +4,26 @@
 #pragma once
 
 #include "profile/model/FlowSolver.h"
+#include "profile/model/WarpRequest.h"
 #include "rewrite/plan/WatchPlan.h"
 
+#include <array>
 #include <optional>
 
 namespace cf::rewrite {
 
 /// What a twin in machine code measures. Each includes the one before.
-enum class Watch : uint8_t { Probe, Counts, Branches, Memory };
+enum class Watch : uint8_t {
+  Probe,
+  Counts,
+  Branches,
+  Memory,
+  Addresses,
+  Paths
+};
+/// As in CF_COLLECT.
+inline constexpr std::array WatchNames = {"probe",  "counts",    "warps",
+                                          "memory", "addresses", "sass-trace"};
 
 struct MachineTwin {
   /// Some values, less some others. A value is a counter, the launch's warps
@@ -75,6 +87,8 @@ struct MachineTwin {
   std::vector<Sum> Tallies;
   bool HasMemory = false;
   std::vector<Site> Sites;
+  /// By the site that a record in the ring names: what it does not tell itself.
+  std::vector<profile::WarpRequest> Streamed;
   /// Why it watches less than was asked for; empty if it does not.
   std::string WhyUnwatched;
 

@@ -21,8 +21,10 @@ static uint64_t warpsOf(const Launch &L) {
   return volume(L.Grid) * divideUp<uint64_t>(volume(L.Block), WarpLanes);
 }
 
-LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made)
-    : Twin(std::move(Made)), Solver(*Kernel.Known.Listing, *Kernel.Known.Info) {
+LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made,
+                       RequestRing &Ring, CUfunction RingEnd)
+    : Twin(std::move(Made)), Ring(Ring),
+      Solver(*Kernel.Known.Listing, *Kernel.Known.Info) {
   using Address = rewrite::MachineTwin::Address;
   std::string Cubin = std::exchange(Twin.Cubin, {});
   for (const Address &A : Twin.Addresses) {
@@ -43,7 +45,8 @@ LoadedTwin::LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made)
     OwnConstants = addressOf(Module, Twin.Constant) - Twin.ConstantAt;
   Code = DeviceFunction::load(Module, Kernel.Known.Name);
   Counters = Twin.Words;
-  CanRelay = true;
+  CanRelay = Twin.Streamed.empty();
+  ChannelEnd = CanRelay ? nullptr : RingEnd;
   ProbeState = Kernel.Probed ? Kernel.Probed->Address : 0;
 }
 
@@ -80,6 +83,14 @@ abi::LaunchArgs LoadedTwin::layOut(const Launch &L, Place Where) const {
   }
   Args.ShardMask = Args.Shards - 1;
   return Args;
+}
+
+bool LoadedTwin::openChannel(const Slot &S, abi::LaunchArgs &Args) const {
+  if (!Ring.open(S.Holder, Twin.Streamed, Args))
+    return false;
+  Args.Ring = Args.TraceClaims & ~abi::RingWantsMask;
+  Args.ProgramConstants = ProgramConstants;
+  return true;
 }
 
 void LoadedTwin::report(Session &Owner, const Launch &L, uint64_t DurationNs,

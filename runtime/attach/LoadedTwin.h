@@ -4,7 +4,7 @@
 #pragma once
 
 #include "rewrite/plan/MachineTwin.h"
-#include "runtime/gpu/launch/InstrumentedKernel.h"
+#include "runtime/gpu/twins/RequestRing.h"
 
 namespace cf::runtime::gpu {
 
@@ -12,7 +12,8 @@ class LoadedTwin final : public InstrumentedKernel {
 public:
   /// Loads it into the current context, which can wait for the device. Throws
   /// Error with the reason.
-  LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made);
+  LoadedTwin(const LoadedKernel &Kernel, rewrite::MachineTwin Made,
+             RequestRing &Ring, CUfunction RingEnd);
 
   [[nodiscard]] const std::string &whyUnwatched() const {
     return Twin.WhyUnwatched;
@@ -24,12 +25,10 @@ public:
 
   [[nodiscard]] abi::LaunchArgs layOut(const Launch &L,
                                        Place Where) const override;
-  [[nodiscard]] Channel *channelFor(const Launch &) const override {
-    return nullptr;
+  [[nodiscard]] Channel *channelFor(const Launch &L) const override {
+    return L.Addresses && ChannelEnd ? &Ring : nullptr;
   }
-  bool openChannel(const Slot &, abi::LaunchArgs &) const override {
-    return false;
-  }
+  bool openChannel(const Slot &S, abi::LaunchArgs &Args) const override;
   void report(Session &Owner, const Launch &L, uint64_t DurationNs,
               std::span<const uint64_t> Sums) const override;
 
@@ -39,6 +38,7 @@ public:
 
 private:
   rewrite::MachineTwin Twin;
+  RequestRing &Ring;
   /// A context reports one launch at a time.
   mutable profile::FlowSolver Solver;
   CUdeviceptr ProgramConstants = 0;

@@ -154,7 +154,9 @@ KernelIdentity MachineKernels::identify(CUfunction Function,
 class MachineInstrumenter final : public Instrumenter {
 public:
   explicit MachineInstrumenter(Context &Ctx)
-      : Ctx(Ctx), OfPtx(makeInstrumenter(Ctx)) {}
+      : Ctx(Ctx), OfPtx(makeInstrumenter(Ctx)) {
+    Ctx.Pending.addChannel(Ring);
+  }
 
   std::shared_ptr<Twins> instrument(LoadedKernel &Kernel) override;
   /// Throws Error with the reason. Null while other kernels do not end.
@@ -166,6 +168,7 @@ public:
 private:
   Context &Ctx;
   const std::unique_ptr<Instrumenter> OfPtx;
+  RequestRing Ring{Ctx.Owner, Ctx.Stream};
   IdleWait Idle;
   std::once_flag HasServices;
   ServiceKernels Services;
@@ -197,10 +200,6 @@ private:
 std::shared_ptr<Twins> MachineInstrumenter::instrument(LoadedKernel &Kernel) {
   if (!Kernel.Known.isMachineCode())
     return OfPtx->instrument(Kernel);
-  if (Ctx.Owner.settings().Addresses)
-    Ctx.Owner.logOnce(LogLevel::Warn,
-                      "kernels in machine code get the figures of "
-                      "memory, but no files of addresses");
   return std::make_shared<MachineTwins>(*this, Kernel);
 }
 
@@ -220,7 +219,8 @@ MachineInstrumenter::load(LoadedKernel &Kernel) {
     driver().cuModuleUnload.ignoringFailure(Module);
 
   const auto Twin = std::make_shared<const LoadedTwin>(
-      Kernel, static_cast<MachineKernels &>(*Ctx.Source).twinFor(Kernel.Known));
+      Kernel, static_cast<MachineKernels &>(*Ctx.Source).twinFor(Kernel.Known),
+      Ring, Services.RingEnd);
   Kernel.addTwin(Twin->Code);
   Kernel.copyAttributes();
   const std::scoped_lock Lock(Mutex);

@@ -104,8 +104,10 @@ std::optional<MachineTwin> ask(std::vector<std::string> Request,
 
 const char *collectionOf(const Settings &Config) {
   if (Config.ProbesAlone == true && !Config.ProbeFolder.empty())
-    return "probe";
-  return Config.Memory ? "memory" : Config.Warps ? "warps" : "counts";
+    return rewrite::WatchNames.front();
+  // Each implies the one before.
+  return rewrite::WatchNames[1 + Config.Warps + Config.Memory +
+                             Config.Addresses + Config.Paths];
 }
 
 MachineTwin findTwin(const Image &Code, CUfunction Function,

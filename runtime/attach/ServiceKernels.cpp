@@ -1,5 +1,7 @@
 #include "runtime/attach/ServiceKernels.h"
 
+#include "abi/Ring.h"
+
 namespace cf::runtime::gpu {
 
 static_assert(offsetof(abi::LaunchArgs, Slot) == 0 &&
@@ -130,18 +132,61 @@ again:
 }
 )";
 
+static_assert(offsetof(abi::LaunchArgs, TraceTag) == 52 &&
+                  offsetof(abi::LaunchArgs, Ring) == 64 &&
+                  offsetof(abi::RingControl, Buffer) == 144 &&
+                  abi::RingBits == 21 && abi::RingTagShift == 41 &&
+                  abi::RingKindShift == 32 && abi::RingMarkWords == 2 &&
+                  static_cast<int>(abi::RingRecord::End) == 3,
+              "the PTX has these numbers");
+
+static constexpr const char *Ending = R"(
+.visible .entry __cf_end(.param .align 8 .b8 args[72]) {
+  .reg .pred p;
+  .reg .b64 ring, buffer, word, place, end, limit, at, lap;
+  ld.param.u64 ring, [args+64];
+  ld.param.u32 word, [args+52];
+  shl.b64 word, word, 41;
+  or.b64 word, word, 0x300000000;
+  ld.global.u64 buffer, [ring+144];
+  atom.global.add.u64 place, [ring], 2;
+  add.u64 end, place, 2;
+  add.u64 at, buffer, 0x1000000;
+wait:
+  ld.volatile.global.u64 limit, [at];
+  setp.gt.u64 p, end, limit;
+  @p bra wait;
+  setp.eq.u64 p, limit, -1;
+  @p ret;
+put:
+  not.b64 lap, place;
+  shr.u64 lap, lap, 21;
+  shl.b64 lap, lap, 63;
+  or.b64 lap, lap, word;
+  and.b64 at, place, 0x1fffff;
+  mad.lo.u64 at, at, 8, buffer;
+  st.volatile.global.u64 [at], lap;
+  mov.u64 word, 0;
+  add.u64 place, place, 1;
+  setp.ne.u64 p, place, end;
+  @p bra put;
+}
+)";
+
 ServiceKernels compileServiceKernels() {
   const bool CanWait = generationOf(currentDevice()) >= 90;
-  const std::string Ptx =
-      std::string(".version 7.8\n.target ") + (CanWait ? "sm_90" : "sm_70") +
-      Start + (CanWait ? "griddepcontrol.wait;" : "") + Rest + Renewing;
+  const std::string Ptx = std::string(".version 7.8\n.target ") +
+                          (CanWait ? "sm_90" : "sm_70") + Start +
+                          (CanWait ? "griddepcontrol.wait;" : "") + Rest +
+                          Renewing + Ending;
   CUmodule Module = nullptr;
   if (!driver().cuModuleLoadDataEx ||
       driver().cuModuleLoadDataEx(&Module, Ptx.c_str(), 0, nullptr, nullptr) !=
           CUDA_SUCCESS)
     return {};
   return {DeviceFunction::load(Module, "__cf_collect"),
-          DeviceFunction::load(Module, "__cf_renew").Handle};
+          DeviceFunction::load(Module, "__cf_renew").Handle,
+          DeviceFunction::load(Module, "__cf_end").Handle};
 }
 
 } // namespace cf::runtime::gpu

@@ -12,6 +12,8 @@ struct ServiceKernels {
   /// Brings LaunchArgs::Counters words of 32 bits from ProgramConstants to
   /// Slot, one with each thread.
   CUfunction Renewer = nullptr;
+  /// One thread writes a launch's abi::RingRecord::End.
+  CUfunction RingEnd = nullptr;
 };
 
 /// Into the current context. The handles are null if that fails.

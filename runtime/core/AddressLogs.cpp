@@ -51,7 +51,7 @@ void AddressLogs::write(AddressLog &Log, std::string_view Bytes) {
         Writer.folder() + "/" + profile::AddressFolderName;
     mkdir(Folder.c_str(), 0777);
     Log.Out = File(Folder + "/" + Log.Record.FileName);
-    Log.Out.append(profile::addressFileHeader());
+    Log.Out.append(profile::addressFileHeader(Owner.settings().Paths));
   }
   Log.Out.append(Bytes);
 }

@@ -88,9 +88,10 @@ bool Recorder::begin(Launch &L, bool Profiling) {
                      "counts any kernel");
     return false;
   }
-  if (K.isMachineCode() || K.IsProbedAlone)
+  if (K.IsProbedAlone)
     return true;
-  L.Tracing = Traces.open(L).release();
+  if (!K.isMachineCode())
+    L.Tracing = Traces.open(L).release();
   L.Addresses = Addresses.open(L).release();
   return true;
 }

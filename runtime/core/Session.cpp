@@ -275,7 +275,8 @@ void ProcessSession::locateOutput() {
   Run.Collect = Config.Traces ? "counts,trace" : "counts";
   Run.Collect += std::string(Config.Warps ? ",warps" : "") +
                  (Config.Memory ? ",memory" : "") +
-                 (Config.Addresses ? ",addresses" : "");
+                 (Config.Addresses ? ",addresses" : "") +
+                 (Config.Paths ? ",sass-trace" : "");
   if (Config.ProbesAlone == true && !Config.ProbeFolder.empty())
     Run.Collect = "probe";
   if (Config.usesCupti())

@@ -82,6 +82,8 @@ bool parseCollect(std::string_view Text, Settings &S) {
       S.Warps = S.Memory = true;
     else if (Item == "addresses")
       S.Warps = S.Memory = S.Addresses = true;
+    else if (Item == "sass-trace")
+      S.Warps = S.Memory = S.Addresses = S.Paths = true;
     else if (Item != "counts" && Item != "probe")
       return false;
   }
@@ -219,6 +221,8 @@ parseSettings(const std::function<const char *(const char *)> &Lookup) {
                  "kernels, and `counterflow run` joins several";
     throw Error(Message);
   }
+  if (S.Paths && !S.MachineLevel)
+    throw Error("CF_COLLECT has sass-trace, which needs `counterflow run`");
   return S;
 }
 

@@ -25,6 +25,8 @@ struct Settings {
   bool Warps = false;
   bool Memory = false;
   bool Addresses = false;
+  /// Of every warp, in machine code.
+  bool Paths = false;
   /// Whether a kernel with a probe runs just that. Unless CF_COLLECT tells, it
   /// does on a GPU.
   std::optional<bool> ProbesAlone;

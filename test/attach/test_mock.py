@@ -75,7 +75,7 @@ def test_every_view_shows_machine_code(t, loader):
     ):
         assert part in t.counterflow(*words, cwd=run.folder).stdout, words
     refusal = t.counterflow("export", run.folder, "--format", "ppt-gpu", "-o", "ppt", status=2)
-    assert "needs PTX" in refusal.stderr
+    assert "--collect sass-trace" in refusal.stderr
 
     bare = t.counterflow("annotate", attached(t, loader, "imports", BARE, "straight").folder)
     assert "FFMA" in bare.stdout and "-lineinfo" in bare.stderr

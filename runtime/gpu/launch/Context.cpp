@@ -46,7 +46,14 @@ Context::Context(Session &Owner, Worker &Poller, ContextParts Parts,
        .MemoryClockKhz =
            attributeOf(Device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
        .MemoryBusBits =
-           attributeOf(Device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)});
+           attributeOf(Device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+       .L2Bytes = attributeOf(Device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+       .MostThreads = attributeOf(
+           Device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+       .MostCtas = attributeOf(
+           Device, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+       .SharedBytes = attributeOf(
+           Device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)});
 }
 
 std::shared_ptr<LoadedKernel> Context::findKernel(const void *Key) {

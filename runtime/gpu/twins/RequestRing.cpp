@@ -40,8 +40,7 @@ bool RequestRing::allocate() {
   return IsReady;
 }
 
-bool RequestRing::open(const Launch &L,
-                       std::shared_ptr<const rewrite::WatchPlan> Plan,
+bool RequestRing::open(const Launch &L, std::vector<profile::WarpRequest> Sites,
                        abi::LaunchArgs &Args) {
   const bool HasMemory = allocate();
   if (!HasMemory && L.Addresses)
@@ -56,7 +55,7 @@ bool RequestRing::open(const Launch &L,
   LastTag = (LastTag % (abi::RingTags - 1)) + 1;
   Open.emplace(LastTag, OpenStream{L.Tracing,
                                    L.Addresses,
-                                   std::move(Plan),
+                                   std::move(Sites),
                                    profile::AddressEncoder(RequestsPerChunk),
                                    {},
                                    {},
@@ -157,22 +156,17 @@ uint32_t RequestRing::take(uint64_t Place) {
     addPoint(To, Index, Mask);
     if (!To.Tracing && !To.Log && ++PointsInVain > MostPointsInVain)
       stopLocked();
-  } else if (IsRequest && Mask != 0 && To.Log &&
-             Index < To.Plan->Sites.size()) {
-    const rewrite::WatchPlan::Site &Site = To.Plan->Sites[Index];
+  } else if (IsRequest && Mask != 0 && To.Log && Index < To.Sites.size()) {
+    profile::WarpRequest R = To.Sites[Index];
     const uint64_t *First = &Words[abi::RingRequestWords - 1];
-    To.Encoder.add(
-        {.Cta = Words[2],
-         .First = *First,
-         .Stride = static_cast<int64_t>(Words[1] << 1) >> 33,
-         .List = IsListed ? First : nullptr,
-         .Instruction = Site.Instruction,
-         .Mask = Mask,
-         .Warp = static_cast<uint8_t>((Head >> abi::RingWarpShift) % WarpLanes),
-         .Width = static_cast<uint8_t>(Site.Text.Width),
-         .What = Site.Text.What,
-         .Space =
-             static_cast<ptx::MemorySpace>((Head >> abi::RingSpaceShift) % 4)});
+    R.Cta = Words[2];
+    R.First = *First;
+    R.Stride = static_cast<int64_t>(Words[1] << 1) >> 33;
+    R.List = IsListed ? First : nullptr;
+    R.Mask = Mask;
+    R.Warp = (Head >> abi::RingWarpShift) % WarpLanes;
+    R.Space = static_cast<ptx::MemorySpace>((Head >> abi::RingSpaceShift) % 4);
+    To.Encoder.add(R);
   }
   To.HasEnded = Kind == abi::RingRecord::End;
   if (To.HasEnded || To.Encoder.isFull() || To.Path.size() >= PointsPerBatch)

@@ -17,8 +17,9 @@ public:
   RequestRing(Session &Owner, const PrivateStream &Stream)
       : Owner(Owner), Stream(Stream) {}
 
-  /// As InstrumentedKernel::openChannel.
-  bool open(const Launch &L, std::shared_ptr<const rewrite::WatchPlan> Plan,
+  /// As InstrumentedKernel::openChannel. A record's site has what that does not
+  /// tell itself.
+  bool open(const Launch &L, std::vector<profile::WarpRequest> Sites,
             abi::LaunchArgs &Args);
   /// Takes what has arrived, a ringful at most.
   size_t pollBeforeResults() override;
@@ -31,7 +32,7 @@ private:
   struct OpenStream {
     Trace *Tracing = nullptr;
     AddressLog *Log = nullptr;
-    std::shared_ptr<const rewrite::WatchPlan> Plan;
+    std::vector<profile::WarpRequest> Sites;
     profile::AddressEncoder Encoder;
     std::vector<TraceEvent> Path;
     profile::LanesMarker Marker;

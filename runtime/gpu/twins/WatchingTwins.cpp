@@ -44,6 +44,17 @@ abi::LaunchArgs WatchingTwin::layOut(const Launch &L, Place /*Where*/) const {
   return Args;
 }
 
+bool WatchingTwin::openChannel(const Slot &S, abi::LaunchArgs &Args) const {
+  std::vector<profile::WarpRequest> Sites(Plan->Sites.size());
+  for (size_t Index = 0; Index < Sites.size(); ++Index) {
+    const rewrite::WatchPlan::Site &Own = Plan->Sites[Index];
+    Sites[Index] = {.Instruction = Own.Instruction,
+                    .Width = static_cast<uint8_t>(Own.Text.Width),
+                    .What = Own.Text.What};
+  }
+  return Ring.open(S.Holder, std::move(Sites), Args);
+}
+
 WatchingTwins::WatchingTwins(Context &Ctx, LoadedKernel &Kernel,
                              RequestRing &Ring, bool HasFirst)
     : Ctx(Ctx), Kernel(Kernel), Ring(Ring), HasFirst(HasFirst) {

@@ -25,9 +25,7 @@ struct WatchingTwin final : InstrumentedKernel {
   [[nodiscard]] Channel *channelFor(const Launch &L) const override {
     return L.Tracing || L.Addresses ? &Ring : nullptr;
   }
-  bool openChannel(const Slot &S, abi::LaunchArgs &Args) const override {
-    return Ring.open(S.Holder, Plan, Args);
-  }
+  bool openChannel(const Slot &S, abi::LaunchArgs &Args) const override;
   void report(Session &Owner, const Launch &L, uint64_t DurationNs,
               std::span<const uint64_t> Sums) const override {
     Owner.finishWatched(L, DurationNs, Plan->read(Shard.countersOf(Sums)));

@@ -92,7 +92,11 @@ void describeDevice(Device &D) {
                             static_cast<uint32_t>(Model.Multiprocessors),
                             static_cast<uint32_t>(Model.ClockMhz * 1000),
                             static_cast<uint32_t>(Model.MemoryClockMhz * 1000),
-                            static_cast<uint32_t>(Model.BusBits)});
+                            static_cast<uint32_t>(Model.BusBits),
+                            static_cast<uint32_t>(Model.L2Kb << 10),
+                            static_cast<uint32_t>(Model.Threads),
+                            static_cast<uint32_t>(Model.Blocks),
+                            static_cast<uint32_t>(Model.SharedKb << 10)});
 }
 
 TraceSink sinkFor(Trace &Into) {

@@ -1,0 +1,259 @@
+#include "report/traces/CacheModel.h"
+
+#include "abi/Hardware.h"
+#include "isa/ptx/Operands.h"
+#include "profile/model/KernelBlocks.h"
+#include "report/traces/Parallel.h"
+#include "report/traces/ReuseStack.h"
+#include "report/traces/WarpStreams.h"
+#include "support/Formatting.h"
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+
+namespace cf::report {
+namespace {
+
+using abi::SectorBytes;
+using profile::WarpRequest;
+
+constexpr uint64_t KiB = 1024;
+
+/// What a launch finds on its device.
+struct Chip {
+  Chip(const Profile &P, const LaunchProfile &L) {
+    // A profile of an earlier release lacks some, and gets those of an H100.
+    profile::DeviceInfo D{
+        .Name = {}, .ComputeCapability = 90, .Multiprocessors = 132};
+    for (const profile::DeviceInfo &Each : P.Runs[L.Run].Devices)
+      if (Each.Ordinal == L.Fields.Device && Each.Multiprocessors != 0)
+        D = Each;
+    if (D.L2Bytes == 0 || D.MostThreads == 0)
+      std::tie(D.L2Bytes, D.MostThreads, D.MostCtas, D.SharedBytes) =
+          std::tuple(50 * KiB * KiB, 2048, 32, 228 * KiB);
+    constexpr uint32_t MostMultiprocessors = 1024;
+    Multiprocessors = std::min(D.Multiprocessors, MostMultiprocessors);
+
+    const uint32_t Generation = D.ComputeCapability;
+    const profile::KernelResources &Uses = L.Kernel->Resources;
+    const uint64_t Warps = (L.Fields.Block.volume() + 31) / 32;
+    const uint64_t Shared = Uses.StaticSharedBytes +
+                            L.Fields.DynamicSharedBytes +
+                            (Generation >= 80 ? KiB : 0);
+    const uint64_t Registers = (Uses.Registers + 7) / 8 * 8 * 32 * Warps;
+    constexpr uint64_t RegistersOfSm = 65536;
+    Resident = std::clamp<uint64_t>(
+        std::min({uint64_t{D.MostCtas}, D.MostThreads / (32 * Warps),
+                  D.SharedBytes / std::max<uint64_t>(Shared, 1),
+                  RegistersOfSm / std::max<uint64_t>(Registers, 1)}),
+        1, 32);
+
+    // From Volta on, shared memory is carved out of L1.
+    const uint64_t Unified = Generation == 75                       ? 96
+                             : Generation == 80 || Generation == 87 ? 192
+                             : Generation >= 90 && Generation < 120 ? 256
+                                                                    : 128;
+    const uint64_t Carved = std::min(Resident * Shared, (Unified - 16) * KiB);
+    L1Bytes = P.Caches.L1.value_or(Generation < 70 ? 24 * KiB
+                                                   : (Unified * KiB) - Carved);
+    L2Bytes = P.Caches.L2.value_or(D.L2Bytes);
+  }
+
+  uint32_t Multiprocessors = 0;
+  /// CTAs on each.
+  uint64_t Resident = 0;
+  uint64_t L1Bytes = 0;
+  uint64_t L2Bytes = 0;
+};
+
+/// By instruction, whether a load asks to be served by L2.
+std::vector<bool> findBypasses(const KernelProfile &K) {
+  std::vector<bool> Bypasses;
+  profile::forEachBlock(
+      *K.Unit, *K.Listed, [&](const auto &, const profile::Block &B, size_t) {
+        for (const profile::Instruction &I : B.Instructions) {
+          const auto Has = [&I](std::string_view Names) {
+            return std::ranges::any_of(split(I.Opcode, '.'), [&](auto Part) {
+              return isAmong(Part, Names);
+            });
+          };
+          Bypasses.push_back(Has("cg cv volatile gpu sys GPU SYS BYPASS"));
+        }
+      });
+  return Bypasses;
+}
+
+class Replay {
+public:
+  Replay(const Chip &On, const TracedLaunch &L)
+      : On(On), Streams(L, WarpStreams::Keep::Cached),
+        Bypasses(findBypasses(L.kernel())), Figures(Bypasses.size()),
+        L1(On.Multiprocessors, ReuseStack(depthOfL1(On))) {}
+
+  /// CTAs start in their order wherever there is room, and all warps that have
+  /// started take turns, a request each.
+  std::map<uint32_t, ModelledCaches> run() {
+    std::vector<std::vector<WarpStreams::Cursor>> Places(std::min<uint64_t>(
+        On.Multiprocessors * On.Resident, Streams.ctas().size()));
+    size_t Started = 0;
+    for (bool IsBusy = true; std::exchange(IsBusy, false);)
+      for (size_t Place = 0; Place < Places.size(); ++Place) {
+        std::vector<WarpStreams::Cursor> &Warps = Places[Place];
+        if (Warps.empty() && Started < Streams.ctas().size()) {
+          for (uint32_t Warp = 0; Warp < Streams.Warps; ++Warp)
+            Warps.push_back(Streams.open(Started, Warp));
+          ++Started;
+        }
+        IsBusy |= !Warps.empty();
+        std::erase_if(Warps, [&](WarpStreams::Cursor &Warp) {
+          const WarpRequest *R = Warp.next();
+          if (R)
+            serve(*R, Place);
+          return !R;
+        });
+      }
+    std::map<uint32_t, ModelledCaches> Sites;
+    for (uint32_t Index = 0; Index < Figures.size(); ++Index)
+      if (Figures[Index])
+        Sites[Index] = *Figures[Index];
+    return Sites;
+  }
+
+private:
+  static uint32_t depthOfL1(const Chip &On) {
+    return std::clamp<uint64_t>(On.L1Bytes / SectorBytes,
+                                1 << ModelledKernel::MostL1Bits, 1 << 30);
+  }
+
+  void findSectors(const WarpRequest &R, size_t Place) {
+    Sectors.clear();
+    const auto Add = [this](uint64_t Address) {
+      const uint64_t Sector = Address / SectorBytes;
+      if (Sectors.empty() || Sectors.back() != Sector)
+        Sectors.push_back(Sector);
+    };
+    uint32_t Rank = 0;
+    for (uint32_t Left = R.Mask; Left != 0; Left &= Left - 1, ++Rank)
+      if (R.Space == ptx::MemorySpace::Global)
+        Add(R.address(Rank));
+      else
+        for (uint32_t Word = 0; Word < R.Width; Word += sizeof Word)
+          Add(placeInLocalMemory((Place * 32) + R.Warp, std::countr_zero(Left),
+                                 R.address(Rank) + Word));
+    std::ranges::sort(Sectors);
+    Sectors.erase(std::unique(Sectors.begin(), Sectors.end()), Sectors.end());
+  }
+
+  static void note(CacheFigures &Level, uint32_t Distance, bool Hits) {
+    ++Level.Sectors;
+    Level.Hits += Hits;
+    ++Level.ByDistance[std::bit_width(Distance)];
+  }
+
+  void serve(const WarpRequest &R, size_t Place) {
+    std::unique_ptr<ModelledCaches> &Site = Figures[R.Instruction];
+    if (!Site)
+      Site = std::make_unique<ModelledCaches>();
+    const bool Reads = R.What != ptx::Access::Store;
+    const bool Writes = R.What != ptx::Access::Load;
+    const bool UsesL1 = Reads != Writes && !Bypasses[R.Instruction];
+    findSectors(R, Place);
+    for (const uint64_t Sector : Sectors) {
+      const uint32_t InL1 =
+          UsesL1 ? L1[Place % On.Multiprocessors].use(Sector).Distance
+                 : ReuseStack::Far;
+      const bool HitsL1 = InL1 < On.L1Bytes / SectorBytes;
+      note(Site->L1, InL1, HitsL1);
+      if (HitsL1 && !Writes)
+        continue;
+      const auto [InL2, IsDirty] = L2.use(Sector);
+      const bool HitsL2 = InL2 < On.L2Bytes / SectorBytes;
+      note(Site->L2, Reads ? InL2 : 0, HitsL2 || !Reads);
+      Site->DramReadBytes += Reads && !HitsL2 ? SectorBytes : 0;
+      *IsDirty &= HitsL2;
+      if (Writes && !std::exchange(*IsDirty, true))
+        Site->DramWriteBytes += SectorBytes;
+    }
+  }
+
+  const Chip &On;
+  const WarpStreams Streams;
+  const std::vector<bool> Bypasses;
+  std::vector<std::unique_ptr<ModelledCaches>> Figures;
+  std::vector<ReuseStack> L1;
+  ReuseStack L2;
+  std::vector<uint64_t> Sectors;
+};
+
+} // namespace
+
+CacheFigures &CacheFigures::operator+=(const CacheFigures &Other) {
+  Sectors += Other.Sectors;
+  Hits += Other.Hits;
+  std::ranges::transform(ByDistance, Other.ByDistance, ByDistance.begin(),
+                         std::plus());
+  return *this;
+}
+
+std::optional<double> CacheFigures::hitPercent() const {
+  return ratioOf(100.0 * static_cast<double>(Hits), Sectors);
+}
+
+uint64_t CacheFigures::missesWith(unsigned Bits) const {
+  return std::reduce(ByDistance.begin() + Bits + 1, ByDistance.end());
+}
+
+std::optional<uint64_t> CacheFigures::medianReuseBytes() const {
+  const uint64_t Reuses = missesWith(0) + ByDistance[0] - ByDistance.back();
+  for (unsigned Bits = 0; Reuses != 0; ++Bits)
+    if (2 * (missesWith(Bits) - ByDistance.back()) <= Reuses)
+      return uint64_t{SectorBytes} << Bits;
+  return std::nullopt;
+}
+
+ModelledCaches &ModelledCaches::operator+=(const ModelledCaches &Other) {
+  L1 += Other.L1;
+  L2 += Other.L2;
+  DramReadBytes += Other.DramReadBytes;
+  DramWriteBytes += Other.DramWriteBytes;
+  return *this;
+}
+
+ModelledCaches ModelledKernel::total() const {
+  ModelledCaches Sum;
+  for (const auto &[Instruction, Site] : Sites)
+    Sum += Site;
+  return Sum;
+}
+
+std::vector<ModelledKernel>
+modelCaches(const Profile &P, std::span<const TracedLaunch> Launches) {
+  /// Each takes some hundred megabytes.
+  constexpr size_t MostThreads = 8;
+  std::map<const KernelProfile *, ModelledKernel> ByKernel;
+  for (const TracedLaunch &L : Launches)
+    if (ModelledKernel &K = ByKernel[&L.kernel()]; K.Launches++ == 0) {
+      const Chip On(P, *L.Launch);
+      K = {&L.kernel(), 1, On.L1Bytes, On.L2Bytes, {}};
+    }
+  std::mutex Mutex;
+  forEachInParallel(
+      Launches.size(),
+      [&](size_t Index) {
+        const TracedLaunch &L = Launches[Index];
+        const Chip On(P, *L.Launch);
+        const auto Sites = Replay(On, L).run();
+        const std::scoped_lock Lock(Mutex);
+        for (const auto &[Instruction, Site] : Sites)
+          ByKernel[&L.kernel()].Sites[Instruction] += Site;
+      },
+      std::min(usableCores(), MostThreads));
+  std::vector<ModelledKernel> All;
+  for (const KernelProfile *K : P.Kernels)
+    if (ByKernel.contains(K))
+      All.push_back(std::move(ByKernel[K]));
+  return All;
+}
+
+} // namespace cf::report

@@ -1,0 +1,17 @@
+// Work on all cores.
+
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace cf::report {
+
+/// Those that the process may use, up to a limit.
+size_t usableCores();
+
+/// Calls Work for each index below Count, and throws what one of them threw.
+void forEachInParallel(size_t Count, const std::function<void(size_t)> &Work,
+                       size_t MostThreads = usableCores());
+
+} // namespace cf::report
