@@ -25,7 +25,8 @@ struct Chain {
 
 constexpr Chain Operations[] = {
     {"iALU", "mad.lo.s32 n, n, n, n0;"},
-    {"fALU", "fma.rn.f32 x, x, x1, x0;"},
+    // Two registers of one bank would halve the rate.
+    {"fALU", "mul.rn.f32 x, x, 0f3F7FFFFF;"},
     {"hALU", "fma.rn.f16x2 n, n, n, n0;"},
     {"dALU", "fma.rn.f64 d, d, d1, d;"},
     {"SFU", "rsqrt.approx.ftz.f32 x, x;"},
@@ -34,6 +35,10 @@ constexpr Chain Operations[] = {
              "{n0, n0}, {n0}, {n, h};"},
     {"iTCU", "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {n, h}, {n0}, "
              "{n0}, {n, h};"},
+    // A loop is what ptxas must jump over.
+    {"BRA", "{ .reg .pred skips; setp.ne.u64 skips, left, 0; @skips bra over; "
+            "spin: ld.volatile.global.u64 p, [p]; setp.eq.u64 skips, p, 0; "
+            "@skips bra spin; over: mul.rn.f32 x, x, 0f3F7FFFFF; }"},
     {"shared_mem_access", "ld.volatile.shared.u32 h, [h];"},
     {"const_mem_access", "ld.const.u32 c, [c];"},
     {"local_mem_access", "ld.local.u32 l, [l];"},
@@ -289,9 +294,6 @@ private:
                                           return cyclesOf(Kernel, Many);
                                         }))));
     }
-    CUfunction Loop = Device.compile(chainText(""));
-    Made.Latencies["BRA"] = std::llround(
-        StepsOfRound * medianOf([&] { return cyclesOf(Loop, 32); }));
   }
 
   void measureCaches() {
@@ -357,7 +359,7 @@ std::vector<std::string> microbenchmarkTexts() {
   std::vector<std::string> All = {linkingText(), readingText(), emptyText()};
   for (const Chain &Each : Operations)
     All.push_back(chainText(Each.Step));
-  for (const char *Step : {ThroughL1, ThroughL2, ByAtomics, ""})
+  for (const char *Step : {ThroughL1, ThroughL2, ByAtomics})
     All.push_back(chainText(Step));
   return All;
 }

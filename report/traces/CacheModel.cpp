@@ -57,7 +57,10 @@ struct Chip {
     const uint64_t Carved = std::min(Resident * Shared, (Unified - 16) * KiB);
     L1Bytes = P.Caches.L1.value_or(Generation < 70 ? 24 * KiB
                                                    : (Unified * KiB) - Carved);
-    L2Bytes = P.Caches.L2.value_or(D.L2Bytes);
+    // These have two halves, and half of what an SM reads is kept in both.
+    const bool IsSplit =
+        Generation == 80 || (Generation >= 90 && Generation < 110);
+    L2Bytes = P.Caches.L2.value_or(IsSplit ? D.L2Bytes / 3 * 2 : D.L2Bytes);
   }
 
   uint32_t Multiprocessors = 0;
@@ -167,14 +170,25 @@ private:
       note(Site->L1, InL1, HitsL1);
       if (HitsL1 && !Writes)
         continue;
-      const auto [InL2, IsDirty] = L2.use(Sector);
-      const bool HitsL2 = InL2 < On.L2Bytes / SectorBytes;
-      note(Site->L2, Reads ? InL2 : 0, HitsL2 || !Reads);
-      Site->DramReadBytes += Reads && !HitsL2 ? SectorBytes : 0;
-      *IsDirty &= HitsL2;
-      if (Writes && !std::exchange(*IsDirty, true))
-        Site->DramWriteBytes += SectorBytes;
+      const uint32_t InL2 = useInL2(Sector, Reads, Writes, *Site);
+      const bool HitsL2 = !Reads || InL2 < On.L2Bytes / SectorBytes;
+      note(Site->L2, Reads ? InL2 : 0, HitsL2);
+      // DRAM gives two sectors at a time.
+      if (!HitsL2 && !std::ranges::binary_search(Sectors, Sector ^ 1))
+        useInL2(Sector ^ 1, true, false, *Site);
     }
+  }
+
+  /// Returns the distance.
+  uint32_t useInL2(uint64_t Sector, bool Reads, bool Writes,
+                   ModelledCaches &Site) {
+    const auto [Distance, IsDirty] = L2.use(Sector);
+    const bool IsThere = Distance < On.L2Bytes / SectorBytes;
+    Site.DramReadBytes += Reads && !IsThere ? SectorBytes : 0;
+    *IsDirty &= IsThere;
+    if (Writes && !std::exchange(*IsDirty, true))
+      Site.DramWriteBytes += SectorBytes;
+    return Distance;
   }
 
   const Chip &On;

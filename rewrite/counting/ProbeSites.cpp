@@ -1,9 +1,11 @@
 #include "rewrite/counting/ProbeSites.h"
 
+#include "isa/sass/Syntax.h"
 #include "isa/sass/analysis/Timing.h"
 #include "isa/sass/analysis/Work.h"
 #include "rewrite/counting/KernelCode.h"
 
+#include <algorithm>
 #include <bit>
 #include <fmt/format.h>
 
@@ -75,6 +77,11 @@ bool addValue(MachineSite &Site, unsigned Index, const sass::Operand &O,
   return true;
 }
 
+/// Any other can be the upper half of a double that is a number.
+bool isPlainNan(const sass::Operand &O) {
+  return O.is(Atom::NotANumber) && O.Atoms[0].Value == 0;
+}
+
 void addValues(MachineSite &Site, const Instruction &I, Type Of) {
   const sass::Effects E(I);
   const auto WordsAt = [&](size_t Operand) -> unsigned {
@@ -99,7 +106,10 @@ void addValues(MachineSite &Site, const Instruction &I, Type Of) {
       if (!O.Atoms.empty() && !O.Atoms[0].isConstantRegister())
         addValue(Site, 0, O, WordsAt(Index), Of);
     } else if (Operands < MostOperands) {
-      Operands += addValue(Site, 1 + Operands, O, WordsAt(Index), Of);
+      Operands +=
+          addValue(Site, 1 + Operands,
+                   I.is("FSEL") && isPlainNan(O) ? sass::parseOperand("RZ") : O,
+                   WordsAt(Index), Of);
     }
   }
 }
@@ -107,7 +117,10 @@ void addValues(MachineSite &Site, const Instruction &I, Type Of) {
 } // namespace
 
 std::vector<MachineSite> sitesOf(const Instruction &I, uint32_t Architecture) {
-  const ptx::OpcodeFacts Facts = sass::factsOf(I);
+  ptx::OpcodeFacts Facts = sass::factsOf(I);
+  // That is how powf makes one, and so it counts as a result.
+  if (I.is("FSEL") && std::ranges::any_of(I.Operands, isPlainNan))
+    Facts.Class = InstructionClass::Single;
   const sass::Unit U = sass::unitOf(I, Architecture);
   MachineSite Site{{classOf(I, Facts.Class), I.Opcode}, conditionsOf(I)};
   const bool IsPlain = U != sass::Unit::Branch && U != sass::Unit::Fence &&

@@ -8,6 +8,7 @@
 #include "isa/sass/Syntax.h"
 
 #include <fmt/format.h>
+#include <tuple>
 #include <utility>
 
 namespace cf::rewrite {
@@ -16,15 +17,15 @@ namespace {
 using abi::LaunchArgs;
 using abi::RingControl;
 
-/// Its registers, of which ranges are pairs:
+/// Its registers are few enough for a warp that setmaxnreg leaves 24. Ranges
+/// are pairs.
 ///
-///   R0      the record's lanes       R16  the stride
-///   R2-3    the ring, then the CTA   R17  the length, then the head's top
-///   R4-5    its buffer               R18  the rank among the record's lanes
-///   R6-7    the place                R19  the rank among the active lanes
-///   R8-11   for a moment             R20  the active lanes
-///   R12-13  the lane's address       R21  the space
-///   R14-15  the first lane's         R22  the lane's space, R23 lanes to come
+///   R0      the record's lanes             R16  the stride
+///   R4-5    the ring, then its buffer      R17  the length, then the head's
+///   top R6-7    the place; R7 then a word's    R21  a generic record's space
+///   R8-11   for a moment                   R22  the lane's space
+///   R12-13  the lane's address             R23  the lanes that are to come
+///   R14-15  the first lane's
 ///
 /// P1 says that the lane lists its address, P2 that the record has a list, and
 /// P3 that the lane acts for the warp.
@@ -53,8 +54,9 @@ public:
     if (HasAddresses) {
       out("MOV R8, R12");
       out("MOV R9, R13");
-      sum(18, "R18", fmt::format("{:#x}", abi::RingRequestWords - 1));
-      put("P1", 18);
+      findRank(10, 0);
+      sum(10, "R10", fmt::format("{:#x}", abi::RingRequestWords - 1));
+      put("P1", 10);
     }
     findHead();
     putHeader();
@@ -103,6 +105,12 @@ private:
     out("LOP3.LUT R8, R{}, R9, RZ, 0xc0, !PT", Lanes);
     out("POPC R9, R10");
   }
+  /// The lane's, among those. It overwrites R11.
+  void findRank(unsigned Into, unsigned Lanes) {
+    out("S2R R11, SR_LTMASK");
+    out("LOP3.LUT R11, R11, R{}, RZ, 0xc0, !PT", Lanes);
+    out("POPC R{}, R11", Into);
+  }
   void branchIfAny(bool Holds, const char *Target) {
     out("VOTE.ANY R10, PT, P0");
     out("ISETP.{}.U32.AND P0, PT, R10, RZ, PT", Holds ? "NE" : "EQ");
@@ -118,10 +126,10 @@ private:
       out("SEL R22, RZ, 0x1, !P1");
       out("SEL R22, R22, 0x2, !P2");
     } else {
-      input(21, probe::abi::SiteSpace);
+      input(8, probe::abi::SiteSpace);
     }
     // Higher bits have the window, or the CTA's rank in its cluster.
-    out("ISETP.EQ.U32.AND P0, PT, R{}, RZ, PT", IsGeneric ? 22 : 21);
+    out("ISETP.EQ.U32.AND P0, PT, R{}, RZ, PT", IsGeneric ? 22 : 8);
     out("@!P0 LOP3.LUT R12, R12, 0xffffff, RZ, 0xc0, !PT");
     out("SEL R13, R13, RZ, P0");
     if (!IsGeneric)
@@ -148,34 +156,31 @@ private:
     out("SHF.L.U32 R16, R16, 0x1, RZ");
     out("SHF.R.S32.HI R16, RZ, 0x1, R16");
 
-    out("S2R R18, SR_LTMASK");
+    findRank(10, 0);
     out("S2R R11, SR_EQMASK");
-    out("LOP3.LUT R18, R18, R0, RZ, 0xc0, !PT");
-    out("POPC R18, R18");
-    out("IMAD.WIDE R8, R16, R18, R14");
+    out("IMAD.WIDE R8, R16, R10, R14");
     out("ISETP.NE.U32.AND P0, PT, R8, R12, PT");
     out("ISETP.NE.U32.OR P0, PT, R9, R13, P0");
     out("VOTE.ANY R8, PT, P0");
     out("LOP3.LUT P2, RZ, R8, R0, RZ, 0xc0, !PT");
     out("LOP3.LUT R11, R11, R0, RZ, 0xc0, !PT");
     out("ISETP.NE.U32.AND P1, PT, R11, RZ, P2");
-    out("ISETP.NE.U32.AND P1, PT, R18, RZ, P1");
+    out("ISETP.NE.U32.AND P1, PT, R10, RZ, P1");
     out("POPC R17, R0");
     sum(17, "R17", fmt::format("{:#x}", abi::RingRequestWords - 1));
     out("SEL R17, R17, {:#x}, P2", abi::RingRequestWords);
   }
 
   void claim() {
-    argument(".64", 2, offsetof(LaunchArgs, Ring));
+    argument(".64", 4, offsetof(LaunchArgs, Ring));
     out("S2R R11, SR_LANEID");
-    out("VOTE.ANY R20, PT, PT");
-    out("FLO.U32 R10, R20");
-    out("LDG.E.64 R4, [R2+{:#x}]", offsetof(RingControl, Buffer));
+    out("VOTE.ANY R8, PT, PT");
+    out("FLO.U32 R10, R8");
     out("ISETP.EQ.U32.AND P3, PT, R10, R11, PT");
     out("MOV R6, R17");
     out("MOV R7, RZ");
     static_assert(offsetof(RingControl, Head) == 0);
-    out("@P3 ATOMG.E.ADD.64.STRONG.GPU PT, R6, [R2], R6");
+    out("@P3 ATOMG.E.ADD.64.STRONG.GPU PT, R6, [R4], R6");
     out("SHFL.IDX PT, R6, R6, R10, 0x1f");
     out("SHFL.IDX PT, R7, R7, R10, 0x1f");
   }
@@ -186,24 +191,25 @@ private:
     constexpr size_t Limit = offsetof(RingControl, Limit);
     constexpr size_t Look = offsetof(RingControl, LastLook);
     Label = ".L_wait";
-    out("LDG.E.64.STRONG.GPU R8, [R2+{:#x}]", Limit);
+    out("LDG.E.64.STRONG.GPU R8, [R4+{:#x}]", Limit);
     out("IMAD.WIDE.U32 R10, R17, 0x1, R6");
     out("ISETP.GT.U32.AND P0, PT, R10, R8, PT");
     out("ISETP.GT.U32.AND.EX P0, PT, R11, R9, PT, P0");
     branchIfAny(false, ".L_room");
     out("CS2R.32 R8, SR_GLOBALTIMERLO");
-    out("LDG.E.STRONG.GPU R9, [R2+{:#x}]", Look);
+    out("LDG.E.STRONG.GPU R9, [R4+{:#x}]", Look);
     out("LOP3.LUT R8, R8, {:#x}, RZ, 0xc0, !PT",
         static_cast<uint32_t>(-Period));
     out("ISETP.NE.U32.AND P0, PT, R8, R9, PT");
     branchIfAny(false, ".L_pause");
-    out("@P3 ATOMG.E.EXCH.STRONG.GPU PT, R9, [R2+{:#x}], R8", Look);
+    out("@P3 ATOMG.E.EXCH.STRONG.GPU PT, R9, [R4+{:#x}], R8", Look);
     out("ISETP.NE.U32.AND P0, PT, R8, R9, P3");
     branchIfAny(false, ".L_pause");
     out("MOV R8, {:#x}", offsetof(abi::RingBuffer, Limit));
-    out("IMAD.WIDE.U32 R10, R8, 0x1, R4");
+    out("LDG.E.64 R10, [R4+{:#x}]", offsetof(RingControl, Buffer));
+    out("IMAD.WIDE.U32 R10, R8, 0x1, R10");
     out("LDG.E.64.STRONG.SYS R8, [R10]");
-    out("@P3 {}.E.MAX.64.STRONG.GPU [R2+{:#x}], R8",
+    out("@P3 {}.E.MAX.64.STRONG.GPU [R4+{:#x}], R8",
         Architecture >= 90 ? "REDG" : "RED", Limit);
     // NANOSLEEP would yield.
     Label = ".L_pause";
@@ -218,6 +224,7 @@ private:
     static_assert(abi::RingStopped == ~uint64_t{0});
     out("ISETP.EQ.U32.AND P0, PT, R9, -0x1, PT");
     branchIfAny(true, ".L_sent");
+    out("LDG.E.64 R4, [R4+{:#x}]", offsetof(RingControl, Buffer));
   }
 
   /// The pair R8, at so many words into the record.
@@ -246,44 +253,49 @@ private:
     if (HasAddresses) {
       static_assert(abi::RingKindShift == 32 &&
                     static_cast<int>(abi::RingRecord::Listed) == 1);
-      out("LEA R17, R21, R17, {:#x}", abi::RingSpaceShift - 32);
+      if (!IsGeneric)
+        input(9, probe::abi::SiteSpace);
+      out("LEA R17, R{}, R17, {:#x}", IsGeneric ? 21 : 9,
+          abi::RingSpaceShift - 32);
       out("@P2 LOP3.LUT R17, R17, 0x1, RZ, 0xfc, !PT");
     }
-    out("S2R R2, SR_CTAID.X");
-    out("S2R R8, SR_CTAID.Y");
-    out("S2R R9, SR_CTAID.Z");
-    shape(10, 3);
-    shape(11, 4);
-    out("MOV R3, RZ");
-    out("IMAD R8, R9, R11, R8");
-    out("IMAD.WIDE.U32 R2, R8, R10, R2");
+  }
+
+  /// Into the pair R8.
+  void findCta() {
+    out("S2R R8, SR_CTAID.Z");
+    out("S2R R11, SR_CTAID.Y");
+    shape(10, 4);
+    out("IMAD R10, R8, R10, R11");
+    out("S2R R8, SR_CTAID.X");
+    shape(11, 3);
+    out("MOV R9, RZ");
+    out("IMAD.WIDE.U32 R8, R10, R11, R8");
   }
 
   /// With four lanes or more, it crosses the bus in one write.
   void putHeader() {
-    out("S2R R19, SR_LTMASK");
-    out("LOP3.LUT R19, R19, R20, RZ, 0xc0, !PT");
-    out("POPC R19, R19");
-    out("POPC R20, R20");
-    out("MOV R7, RZ");
+    out("VOTE.ANY R10, PT, PT");
+    findRank(7, 10);
     Label = ".L_put";
-    out("MOV R9, R17");
-    input(8, probe::abi::SiteLine);
-    const std::pair<const char *, const char *> Words[] = {
-        {"R0", HasAddresses ? "R16" : "RZ"},
-        {"R2", "R3"},
-        {HasAddresses ? "R14" : "RZ", HasAddresses ? "R15" : "RZ"}};
-    for (unsigned Word = 0; const auto &[Low, High] : Words) {
-      out("ISETP.NE.U32.AND P0, PT, R19, {:#x}, PT", ++Word);
+    findCta();
+    input(10, probe::abi::SiteLine);
+    const std::tuple<unsigned, const char *, const char *> Words[] = {
+        {0, "R10", "R17"},
+        {1, "R0", HasAddresses ? "R16" : "RZ"},
+        {3, HasAddresses ? "R14" : "RZ", HasAddresses ? "R15" : "RZ"}};
+    for (const auto &[Word, Low, High] : Words) {
+      out("ISETP.NE.U32.AND P0, PT, R7, {:#x}, PT", Word);
       out("SEL R8, R8, {}, P0", Low);
       out("SEL R9, R9, {}, P0", High);
     }
-    out("ISETP.LT.U32.AND P0, PT, R19, {:#x}, PT", abi::RingRequestWords);
-    put("P0", 19);
-    sum(19, "R19", "R20");
-    sum(7, "R7", "R20");
     out("ISETP.LT.U32.AND P0, PT, R7, {:#x}, PT", abi::RingRequestWords);
-    out("@P0 BRA `(.L_put)");
+    put("P0", 7);
+    out("VOTE.ANY R8, PT, PT");
+    out("POPC R8, R8");
+    sum(7, "R7", "R8");
+    out("ISETP.LT.U32.AND P0, PT, R7, {:#x}, PT", abi::RingRequestWords);
+    branchIfAny(true, ".L_put");
   }
 
   const uint32_t Architecture;

@@ -87,10 +87,12 @@ def without_places(text):
     return re.sub(r"^(MOV R\d+), 0x[0-9a-f]*0$", r"\1", text)
 
 
-@pytest.mark.parametrize("collect", ["counts", "memory"])
+@pytest.mark.parametrize("collect", ["counts", "memory", "sass-trace"])
 @pytest.mark.parametrize("program", CUBINS.values(), ids=lambda program: program.name)
 def test_a_twin_is_its_kernel_with_hooks_between(t, loader, program, collect):
-    run = attached(t, loader, "imports", program, "winding", options=["--collect", collect])
+    # The mock writes no records.
+    command = [loader, "imports", program, "winding"]
+    run = attached(t, *command, options=["--collect", collect], CF_TRACE_LAUNCHES=0)
     assert run.stdout == "untouched 0\n" and "only counts" not in run.stderr, run.stderr
     old, new = Disassembly(t, t.path(program)), Disassembly(t, run.folder / "twin1.cubin")
     assert list(new.code) == ["winding"], "the twin's module holds nothing else"
@@ -102,7 +104,10 @@ def test_a_twin_is_its_kernel_with_hooks_between(t, loader, program, collect):
     exits = [16 * n for n, text in enumerate(code) if re.search(r"\bEXIT\b", text)]
     assert new.offsets("winding", "EXIT_INSTR_OFFSETS") == exits
     highest = max(int(number) for text in code for number in re.findall(r"\bR(\d+)", text))
-    assert highest + 3 <= new.registers("winding") <= 32
+    assert highest + 3 <= new.registers("winding") <= (64 if collect == "sass-trace" else 32)
+    if collect == "sass-trace":
+        assert any("STG.E.64.STRONG.SYS" in text for text in code), "it writes to the ring"
+        return
     # Up to its barrier, a twin publishes the launch before it, while no register holds anything.
     start = next(n for n, text in enumerate(code) if text.startswith("BAR"))
     added = [text for text in code[start:] if without_places(text) not in own]

@@ -18,11 +18,9 @@ extern "C" __global__ void pieces(unsigned *In, unsigned *Out) {
   unsigned A = 0, B = 0, C = 0, D = 0, E = 0;
   // clang-format off
   asm volatile("ld.global.u32 %0, [%1+8];" : "=r"(E) : "l"(In + I)); // offset
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%4]; }" // guarded
-               : "+r"(A), "+r"(B), "+r"(C), "+r"(D) : "l"(In + 4 * I), "r"(IsLow));
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%4]; }" : "+r"(A), "+r"(B), "+r"(C), "+r"(D) : "l"(In + 4 * I), "r"(IsLow)); // guarded
   const unsigned To = __cvta_generic_to_shared(Tile + I);
-  asm volatile("cp.async.cg.shared.global [%0], [%1], %2, %3;" // copied
-               :: "r"(To), "l"(In + 4 * I), "n"(16), "r"(16 * IsLow));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], %2, %3;" :: "r"(To), "l"(In + 4 * I), "n"(16), "r"(16 * IsLow)); // copied
   // clang-format on
   asm volatile("cp.async.wait_all;");
   Out[I] = A + B + C + D + E + atomicCAS(In + 128 + I, 0, 1); // swapped

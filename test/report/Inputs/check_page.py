@@ -64,6 +64,15 @@ def measured(tab):
     one(tab.texts("#timelineNote"), "true times")
 
 
+def caches(tab):
+    """../reuse.cu, whose first kernel reads 1,024 sectors three times."""
+    tab.click("#kernels tbody tr", "sweep")
+    one(tab.texts("#cachesNote"), "modelled, not measured, for 2 launches")
+    # With the 4 sectors that each launch stores.
+    one(tab.texts("#caches circle"), "16 KiB: 6,152 misses")
+    one(tab.texts("#caches circle"), "32 KiB: 2,056 misses")
+
+
 def large(tab):
     """2,000 kernels."""
     assert len(tab.texts("#kernels tbody tr")) == 2000
