@@ -120,6 +120,16 @@ def test_a_twin_is_its_kernel_with_hooks_between(t, loader, program, collect):
 
 
 @pytest.mark.programs(CUBINS[90])
+@pytest.mark.parametrize("collect", ["counts", "sass-trace"])
+def test_the_hooks_forms_are_shipped(t, loader, collect):
+    cache = t.folder()
+    command = [loader, "imports", CUBINS[90], "straight"]
+    settings = {"XDG_CACHE_HOME": cache, "CF_TRACE_LAUNCHES": 0}
+    assert attached(t, *command, options=["--collect", collect], **settings).stdout == "untouched 0\n"
+    assert [p.name for p in (cache / "counterflow").iterdir()] == ["rewrites"], "renew sm_90.forms"
+
+
+@pytest.mark.programs(CUBINS[90])
 def test_a_hook_with_all_predicates_fits_behind_any_instruction(t, loader):
     options = ["--probe", TESTS / "probes/Inputs/Telling.cu"]
     run = attached(t, loader, "imports", CUBINS[90], "winding", options=options)

@@ -19,11 +19,14 @@ target_include_directories(cf_sass_codec SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(cf_sass_codec PRIVATE "$<TARGET_FILE:LLVMSupport>"
   "$<TARGET_FILE:LLVMDemangle>" "${COUNTERFLOW_ZLIB_ARCHIVE}" "${COUNTERFLOW_ZSTD_ARCHIVE}")
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS seeds.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS seeds.txt sm_90.forms)
 file(STRINGS seeds.txt Seeds REGEX "^[0-9]")
 list(TRANSFORM Seeds REPLACE "^([0-9]+) +([0-9a-f]+)_([0-9a-f]+) .*" "{\\1, {0x\\3, 0x\\2}},\n")
 list(JOIN Seeds "" Seeds)
 file(CONFIGURE OUTPUT Seeds.inc CONTENT "${Seeds}")
+file(READ sm_90.forms Digits HEX)
+string(REGEX REPLACE "(..)" "0x\\1," Bytes "${Digits}")
+file(CONFIGURE OUTPUT ShippedForms.inc CONTENT "${Bytes}")
 target_include_directories(cf_sass_codec SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(make-seeds EXCLUDE_FROM_ALL MakeSeeds.cpp)

@@ -31,11 +31,28 @@ void describe(auto &Archive, MaybeConst<Form> auto &F) {
 namespace {
 
 /// Changes with the layout above, and with how forms are spelt or learnt.
+/// sm_90.forms must then be made anew.
 constexpr unsigned Version = 1;
+
+constexpr unsigned char ShippedFor90[] = {
+#include "ShippedForms.inc"
+};
+
+FormTable decodeForms(std::string_view File) {
+  const PlainBytes Bytes = decompress(File, "the cache");
+  ByteReader Reader(Bytes.view());
+  FormTable Forms;
+  for (auto Left = Reader.take<size_t>(); Left != 0; --Left) {
+    auto Name = Reader.take<std::string>();
+    Forms.emplace(std::move(Name), Reader.take<Form>());
+  }
+  return Forms;
+}
 
 } // namespace
 
-FormCache::FormCache(const Disassembler &Tool) {
+FormCache::FormCache(const Disassembler &Tool)
+    : Architecture(Tool.architecture()) {
   llvm::SmallString<128> Folder;
   std::error_code Ignored;
   if (llvm::sys::path::cache_directory(Folder))
@@ -47,17 +64,17 @@ FormCache::FormCache(const Disassembler &Tool) {
                            .count());
 }
 
+FormTable shippedForms(uint32_t Architecture) {
+  if (Architecture != 90)
+    return {};
+  return decodeForms(
+      {reinterpret_cast<const char *>(ShippedFor90), sizeof ShippedFor90});
+}
+
 FormTable FormCache::load() const try {
-  const PlainBytes Bytes = decompress(readFile(Path), "the cache");
-  ByteReader Reader(Bytes.view());
-  FormTable Forms;
-  for (auto Left = Reader.take<size_t>(); Left != 0; --Left) {
-    auto Name = Reader.take<std::string>();
-    Forms.emplace(std::move(Name), Reader.take<Form>());
-  }
-  return Forms;
+  return decodeForms(readFile(Path));
 } catch (const Error &) {
-  return {};
+  return shippedForms(Architecture);
 }
 
 void FormCache::store(const FormTable &Forms) const try {

@@ -14,6 +14,9 @@ namespace cf::sass {
 /// By Instruction::form. Rarely, one spelling has several encodings.
 using FormTable = std::multimap<std::string, Form, std::less<>>;
 
+/// What a new cache starts with: the forms that the hooks need.
+FormTable shippedForms(uint32_t Architecture);
+
 class FormCache {
 public:
   explicit FormCache(const Disassembler &Tool);
@@ -23,6 +26,7 @@ public:
   void store(const FormTable &Forms) const;
 
 private:
+  uint32_t Architecture;
   /// Empty if the user has no folder for caches.
   std::string Path;
 };
