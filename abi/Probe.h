@@ -2,10 +2,11 @@
 // <counterflow/probe.h>, where NVRTC offers no standard library.
 //
 // For a hook `f`, the probe's device code has the constant __cf_where_f, and
-// the functions __cf_hook_f and, for a generic address, __cf_generic_f. They
-// reach their site through numbered words: in IR by calls of __cf_input and its
-// kin, and in machine code by accesses to shared memory from FirstMarker on.
-// Each copy of a hook has those replaced.
+// the functions __cf_hook_f and, for a generic address, __cf_generic_f. For
+// machine code it also has __cf_ending_f. They reach their site through
+// numbered words: in IR by calls of __cf_input and its kin, and in machine code
+// by accesses to shared memory from FirstMarker on. Each copy of a hook has
+// those replaced.
 
 #pragma once
 

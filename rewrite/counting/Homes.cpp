@@ -16,6 +16,8 @@ constexpr unsigned FirstKeptAcrossCalls = 40;
 constexpr unsigned BytesInRegister = 4;
 /// A hook can then begin while two others wait for their results.
 constexpr size_t MostTemporaries = 3;
+/// From so many on, a warp is likely to leave in parts.
+constexpr ptrdiff_t ManyExits = 4;
 /// A word's place must fit the offset of an access.
 constexpr uint32_t MostWords = 1 << 19;
 
@@ -75,12 +77,15 @@ Homes::Homes(const KernelCode &Code, const HookPlan &Plan, double LeastWeight,
           (Temporaries.size() < MostTemporaries && Free.size() > Plenty)))
     Temporaries.push_back(*Free.takeOne());
 
-  if (Shard && Free.size() > Plenty / 2 &&
+  const bool Loops =
       std::ranges::any_of(Plan.Counters, [](const HookPlan::Counter &C) {
         return !C.IsSmall && C.Weight >= 1;
-      })) {
+      });
+  if (Shard && Free.size() > Plenty / 2 &&
+      (Loops ||
+       std::ranges::count(Plan.Hooks, Hook::Leave, &Hook::Is) >= ManyExits)) {
     Alive = Free.takeOne();
-    MayBeUsual = false;
+    MayBeUsual = !Loops;
   }
 
   std::vector<bool> CountsIssues(Of.size());

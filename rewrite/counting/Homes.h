@@ -50,8 +50,8 @@ struct Homes {
   std::vector<unsigned> Temporaries;
   /// It holds 1, if any pair counts issues.
   std::optional<unsigned> One;
-  /// The lanes that have not exited. Where lanes leave a loop one by one, only
-  /// the last of them flush.
+  /// The lanes that have not exited. Where lanes leave one by one, from a loop
+  /// or by many exits, only the last of them flush.
   std::optional<unsigned> Alive;
   /// The pairs that each of a probe's hooks has.
   std::map<const HookBody *, std::vector<unsigned>> OfProbe;

@@ -15,7 +15,7 @@ namespace {
 using namespace probe::abi;
 using sass::Atom;
 
-constexpr std::array Prefixes = {"__cf_hook_", "__cf_generic_"};
+constexpr std::array Prefixes = {"__cf_hook_", "__cf_generic_", "__cf_ending_"};
 
 void writeLines(ByteWriter &Out, const std::vector<sass::Line> &Lines) {
   Out(Lines.size());

@@ -56,8 +56,9 @@ struct MachineProbe {
 
   profile::Probe Info;
   std::vector<ProbeHook> Hooks;
-  /// For each hook; the second is for a generic address.
-  std::vector<std::array<HookBody, 2>> Bodies;
+  /// For each hook: its usual one, that for a generic address, and that for a
+  /// kernel's end at an EXIT with a guard.
+  std::vector<std::array<HookBody, 3>> Bodies;
 };
 
 /// Cubin is the probe's device code. Throws Error with what is wrong with it.

@@ -60,8 +60,10 @@ planProbe(const MachineProbe &Probe, const KernelCode &Code, uint32_t Routine,
   std::vector<ProbeCall> Calls;
   const auto Add = [&](uint32_t Hook, uint32_t Line, const MachineSite &Site,
                        const CodeBlock &B) {
+    const bool MayGoOn =
+        Site.Facts.Is == probe::KernelEnd && !Site.Guard.empty();
     ProbeCall &Call = Calls.emplace_back(
-        &Probe.Bodies[Hook][Site.Facts.Space == probe::Generic],
+        &Probe.Bodies[Hook][MayGoOn ? 2 : Site.Facts.Space == probe::Generic],
         Probe.Hooks[Hook].At.When, R.Section, Line, Site);
     std::ranges::transform(
         addSite(Unit, Routine, Key, Hook, Site.Facts), Call.Site.Values.begin(),

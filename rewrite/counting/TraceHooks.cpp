@@ -111,6 +111,10 @@ private:
     out("LOP3.LUT R11, R11, R{}, RZ, 0xc0, !PT", Lanes);
     out("POPC R{}, R11", Into);
   }
+  void loadBuffer(unsigned Into) {
+    out("LDG.E.64{} R{}, [R4+{:#x}]", Architecture < 80 ? ".SYS" : "", Into,
+        offsetof(RingControl, Buffer));
+  }
   void branchIfAny(bool Holds, const char *Target) {
     out("VOTE.ANY R10, PT, P0");
     out("ISETP.{}.U32.AND P0, PT, R10, RZ, PT", Holds ? "NE" : "EQ");
@@ -206,7 +210,7 @@ private:
     out("ISETP.NE.U32.AND P0, PT, R8, R9, P3");
     branchIfAny(false, ".L_pause");
     out("MOV R8, {:#x}", offsetof(abi::RingBuffer, Limit));
-    out("LDG.E.64 R10, [R4+{:#x}]", offsetof(RingControl, Buffer));
+    loadBuffer(10);
     out("IMAD.WIDE.U32 R10, R8, 0x1, R10");
     out("LDG.E.64.STRONG.SYS R8, [R10]");
     out("@P3 {}.E.MAX.64.STRONG.GPU [R4+{:#x}], R8",
@@ -224,7 +228,7 @@ private:
     static_assert(abi::RingStopped == ~uint64_t{0});
     out("ISETP.EQ.U32.AND P0, PT, R9, -0x1, PT");
     branchIfAny(true, ".L_sent");
-    out("LDG.E.64 R4, [R4+{:#x}]", offsetof(RingControl, Buffer));
+    loadBuffer(4);
   }
 
   /// The pair R8, at so many words into the record.

@@ -229,6 +229,27 @@ bool readsAs(const sass::Instruction &Printed,
              Part, [&](char C) { return (At = Whole.find(C, At) + 1) != 0; });
 }
 
+/// Offsets and whole numbers, in the bits that no way of printing a sign
+/// changes.
+bool hasSameNumbers(const sass::Instruction &Printed,
+                    const sass::Instruction &Written) {
+  if (Printed.form() != Written.form())
+    return true;
+  return std::ranges::equal(
+      Printed.Operands, Written.Operands,
+      [](const sass::Operand &Is, const sass::Operand &Asked) {
+        const uint64_t Mask = Is.isConstant()       ? UINT16_MAX
+                              : Is.Atoms.size() > 1 ? 0xffffff
+                                                    : UINT32_MAX;
+        return Asked.Named ||
+               std::ranges::equal(
+                   Is.Atoms, Asked.Atoms, [Mask](const auto &A, const auto &B) {
+                     return A.Is != sass::Atom::Hexadecimal || !B.IsWhole ||
+                            ((A.Value ^ B.Value) & Mask) == 0;
+                   });
+      });
+}
+
 /// A form does not know which values are illegal together.
 void checkByDisassembly(std::span<EditedFunction> Functions,
                         const sass::Assembler &Tool, Messages &Problems) {
@@ -253,7 +274,9 @@ void checkByDisassembly(std::span<EditedFunction> Functions,
           fmt::format(
               "{} is illegal with these operands and this control field",
               Written.Opcode));
-    else if (!readsAs(*Texts[Index], Written))
+    else if (!readsAs(*Texts[Index], Written) ||
+             !(Tool.endsInOffset(Written) ||
+               hasSameNumbers(*Texts[Index], Written)))
       Problems.add(Lines[Index]->Number, Messages::Error,
                    "this cannot be encoded; it would become " +
                        Texts[Index]->text());

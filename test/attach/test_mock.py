@@ -103,6 +103,10 @@ def test_a_twin_is_its_kernel_with_hooks_between(t, loader, program, collect):
     code = new.code["winding"]
     exits = [16 * n for n, text in enumerate(code) if re.search(r"\bEXIT\b", text)]
     assert new.offsets("winding", "EXIT_INSTR_OFFSETS") == exits
+    offsets = [
+        int(n, 16) for text in code for n in re.findall(r"c\[0x0\]\[(\w+)\]", text) if n != "RZ"
+    ]
+    assert max(offsets) < 0x400, "its parameters end before that"
     highest = max(int(number) for text in code for number in re.findall(r"\bR(\d+)", text))
     assert highest + 3 <= new.registers("winding") <= (64 if collect == "sass-trace" else 32)
     if collect == "sass-trace":
@@ -125,7 +129,9 @@ def test_the_hooks_forms_are_shipped(t, loader, collect):
     cache = t.folder()
     command = [loader, "imports", CUBINS[90], "straight"]
     settings = {"XDG_CACHE_HOME": cache, "CF_TRACE_LAUNCHES": 0}
-    assert attached(t, *command, options=["--collect", collect], **settings).stdout == "untouched 0\n"
+    assert (
+        attached(t, *command, options=["--collect", collect], **settings).stdout == "untouched 0\n"
+    )
     assert [p.name for p in (cache / "counterflow").iterdir()] == ["rewrites"], "renew sm_90.forms"
 
 

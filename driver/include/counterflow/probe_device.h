@@ -318,16 +318,16 @@ CF_DEVICE void print(const char *Format, Ts... Arguments) {
 
 template <unsigned Classes, unsigned Spaces, bool IsGeneric>
 CF_DEVICE bool enter() {
-#ifndef __CF_PROBE_IN_IR
+  const Site Here(IsGeneric);
+#ifdef __CF_PROBE_IN_IR
+  if ((Classes & KernelEnd) != 0 && Here.is(KernelEnd) && !Here.guard())
+    return false;
+#else
   // Behind this test, ptxas does not take the whole warp to be here.
   if (ownLane() == 0)
     return false;
   output<abi::Start>(0);
 #endif
-  const Site Here(IsGeneric);
-  if ((Classes & KernelEnd) != 0 &&
-      (Classes == KernelEnd || Here.is(KernelEnd)) && !Here.guard())
-    return false;
   return !IsGeneric || Spaces == 0 || (Here.space() & Spaces) != 0;
 }
 
@@ -347,8 +347,18 @@ template <> struct Rank<0> {
 
 #ifdef __CF_PROBE_IN_IR
 #define CF_ENTRY extern "C" __device__
+#define CF_ENDING_ENTRY(Function, ...)
 #else
 #define CF_ENTRY extern "C" __global__
+// Nothing folds a site's facts into machine code, so an EXIT with a guard has
+// an entry of its own.
+#define CF_ENDING_ENTRY(Function, ...)                                         \
+  CF_ENTRY void __cf_ending_##Function() {                                     \
+    using namespace cf::probe;                                                 \
+    if (detail::enter<0, 0, false>() && Site(false).guard())                   \
+      if constexpr (((__VA_ARGS__).Classes & KernelEnd) != 0)                  \
+        Function(Site(false));                                                 \
+  }
 #endif
 
 #define CF_HOOK_ENTRY(Entry, Function, IsGeneric, ...)                         \
@@ -364,6 +374,7 @@ template <> struct Rank<0> {
 #define CF_HOOK(Function, ...)                                                 \
   CF_HOOK_ENTRY(__cf_hook_##Function, Function, false, __VA_ARGS__)            \
   CF_HOOK_ENTRY(__cf_generic_##Function, Function, true, __VA_ARGS__)          \
+  CF_ENDING_ENTRY(Function, __VA_ARGS__)                                       \
   extern "C" {                                                                 \
   __device__ cf::probe::Where __cf_where_##Function = __VA_ARGS__;             \
   }                                                                            \

@@ -32,7 +32,7 @@ namespace {
 
 /// Changes with the layout above, and with how forms are spelt or learnt.
 /// sm_90.forms must then be made anew.
-constexpr unsigned Version = 1;
+constexpr unsigned Version = 2;
 
 constexpr unsigned char ShippedFor90[] = {
 #include "ShippedForms.inc"

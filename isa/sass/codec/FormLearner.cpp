@@ -109,11 +109,13 @@ public:
         if (!A.isNumber())
           for (const Field::Bit &B : F.Bits)
             Learnt.Example.setField(B.InWord, 1, 0);
-        else if (Part != 0)
-          // An offset shows its sign only behind a register.
-          F = {};
+        else if (Lacks && Part != 0)
+          Learnt.Example.setField(F.Bits.front().InWord, 1, 1);
         else if (Lacks)
           Learnt.Example = Learnt.Example.flipped(F.Bits.front().InWord);
+        // An offset shows its sign only behind a register.
+        if (A.isNumber() && Part != 0)
+          F = {};
       }
     return MayLackBits;
   }
@@ -200,6 +202,21 @@ private:
   std::vector<size_t> Unexplained;
 };
 
+/// An addition of three can carry twice. nvdisasm prints no PT in the place of
+/// the first carry, and so a word with only the second reads like one with
+/// that.
+Example withFirstCarry(Example E) {
+  constexpr unsigned First = 81;
+  constexpr unsigned Bits = 3;
+  const std::vector<Operand> &All = E.Text.Operands;
+  if (E.Text.is("IADD3 UIADD3") && All.size() > 2 && All[1].isPredicate() &&
+      !All[2].isPredicate() && E.Bits.field(First, Bits) == Atom::True) {
+    E.Bits.setField(First, Bits, E.Bits.field(First + Bits, Bits));
+    E.Bits.setField(First + Bits, Bits, Atom::True);
+  }
+  return E;
+}
+
 } // namespace
 
 std::vector<std::optional<Form>> learnForms(const Disassembler &Tool,
@@ -207,7 +224,7 @@ std::vector<std::optional<Form>> learnForms(const Disassembler &Tool,
   std::vector<std::optional<Form>> Forms(Examples.size());
   std::vector<Experiment> Experiments;
   for (const Example &E : Examples)
-    Experiments.emplace_back(E, Tool.architecture());
+    Experiments.emplace_back(withFirstCarry(E), Tool.architecture());
   std::vector<size_t> Open(Examples.size());
   std::iota(Open.begin(), Open.end(), 0);
   for (const bool IsFirst : {true, false}) {

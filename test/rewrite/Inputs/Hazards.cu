@@ -111,6 +111,21 @@ KERNEL textured(unsigned *Out, cudaTextureObject_t Texture) {
   Out[threadIdx.x] = tex1Dfetch<unsigned>(Texture, threadIdx.x) + 1;
 }
 
+template <unsigned Node, int Depth>
+__device__ __forceinline__ void descend(unsigned Bits, unsigned *Out) {
+  if constexpr (Depth == 0)
+    atomicAdd(Out + Node, Node * Node);
+  else if (Bits * (2 * Node + 1) & 64)
+    descend<2 * Node, Depth - 1>(Bits, Out);
+  else
+    descend<2 * Node + 1, Depth - 1>(Bits, Out);
+}
+
+/// The first warp leaves whole, and the others in parts, by many exits.
+KERNEL manyExits(unsigned *Out) {
+  descend<1, 4>(threadIdx.x < 32 ? 0 : threadIdx.x, Out);
+}
+
 void show(const char *Name, unsigned *Out) {
   static unsigned Host[Words];
   CHECK(cudaGetLastError());
@@ -138,6 +153,7 @@ int main() {
   RUN(callPointers, 128);
   RUN(fused, 128);
   RUN(leavesEarly, 128);
+  RUN(manyExits, 128);
   RUN(crowded, 1024);
   RUN(prints, 32);
   RUN(matrices, 128);

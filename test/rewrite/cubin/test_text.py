@@ -15,6 +15,7 @@ from machine_code import (
     line_of,
     sections,
     tool,
+    words,
 )
 
 pytestmark = [pytest.mark.cpu, pytest.mark.programs(HOPPER)]
@@ -71,6 +72,17 @@ def test_forms_that_the_kernel_lacks_read_back_as_written(t, file, tmp_path, mon
     (cache,) = (tmp_path / "counterflow" / "forms").iterdir()
     cache.write_bytes(cache.read_bytes()[:-9])
     assert editor.edit(text).read_bytes() == cold.read_bytes()
+
+
+@pytest.mark.parametrize("file", [NVCC_CUBINS["75"], HOPPER], ids=["75", "90"])
+def test_a_lone_carry_is_the_first(t, file, tmp_path, monkeypatch):
+    """nvdisasm prints it alike in both places. ptxas puts it into bits 81 to 83."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    editor = loop(t, file)
+    edited = editor.edit(after(editor.text, "0x1111", "IADD3 R20, P5, R7, -0x8, RZ"))
+    place = code_of(t, edited).index("IADD3 R20, P5, R7, -0x8, RZ")
+    third = words(sections(edited)[".text.loop"])[4 * place + 2]
+    assert (third >> 17 & 7, third >> 20 & 7) == (5, 7)
 
 
 def test_names_and_other_spellings_mean_the_same(t):
