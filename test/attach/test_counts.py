@@ -3,26 +3,18 @@
 import csv
 
 import pytest
-from attached import BARE_NVCC, PATTERNS, PLAIN, attached, by_nvcc
+from attached import BARE_NVCC, PATTERNS, PLAIN, VARIED, attached, by_nvcc
 from harness import expect_equal
 
 pytestmark = [pytest.mark.gpu, pytest.mark.slow, pytest.mark.process_timeout(240)]
 
 PROGRAMS = [
-    by_nvcc("control", "e2e/Control.cu"),
+    *VARIED,
     by_nvcc("lowering", "e2e/Lowering.cu", compiler=PLAIN),
-    by_nvcc("calls", "e2e/Calls.cu"),
     by_nvcc("loops", "e2e/Loops.cu"),
     by_nvcc("ways", "e2e/Ways.cu"),
     by_nvcc("random", "Random.cu", generate="random 3 8"),
     by_nvcc("huge", "Huge.cu", generate="huge 0 150"),
-    by_nvcc("hazards", "rewrite/Inputs/Hazards.cu"),
-    by_nvcc(
-        "hopper",
-        "rewrite/Inputs/Hopper.cu",
-        "-gencode=arch=compute_90a,code=sm_90a",
-        compiler=BARE_NVCC,
-    ),
     by_nvcc("control-debug", "e2e/Control.cu", "-G"),
     by_nvcc("control-jit", "e2e/Control.cu", compiler=BARE_NVCC),
     by_nvcc("calls-rdc", "e2e/Calls.cu", "-O3 -rdc=true"),

@@ -76,7 +76,9 @@ def test_inline_ptx_has_accesses_and_values(t, way):
         offset=sum(range(2, 34)), guarded=sum(range(64)), swapped=sum(range(128, 160))
     )
     # The hook doubles each word that the vector and the swap give.
-    assert f"sum {sum(range(2, 34)) + 2 * sum(range(64)) + 2 * sum(range(128, 160))}\n" in run.stdout
+    assert (
+        f"sum {sum(range(2, 34)) + 2 * sum(range(64)) + 2 * sum(range(128, 160))}\n" in run.stdout
+    )
     assert of_pieces("Lanes") == by_mark(offset=32, guarded=32, copied=32, swapped=32)
 
 
