@@ -9,7 +9,6 @@ from typing import NamedTuple
 from harness import Process, Session
 from programs import PROBES, PROGRAMS
 
-
 COUNTING = ("counts", "trace", "warps", "memory", "addresses")
 
 

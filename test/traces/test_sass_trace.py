@@ -1,16 +1,13 @@
 """`sass-trace` on a GPU, and the exports of one that was recorded there."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
+from attached import VARIED, attached, by_nvcc
 from simulators import SHARED_BASE, check_against_views, read_accel_sim
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "attach"))
-from attached import VARIED, attached, by_nvcc
-
 TRACED = by_nvcc("traced", "traces/Inputs/Traced.cu", "-O3 -lineinfo")
 PROGRAMS = [*VARIED, by_nvcc("traced-debug", "traces/Inputs/Traced.cu", "-G")]
 TRACE = ["--collect", "sass-trace"]

@@ -330,11 +330,11 @@ def test_inputs_are_never_overwritten_and_damage_is_named(t):
     (folder / "a.cubin").write_bytes(data)
     (folder / "link").symlink_to("a.cubin")
     t.counterflow("cubin", "extract", "a.cubin", "--kernel", "^add", "-o", "a.sass", cwd=folder)
-    for words in [
+    for line in [
         ["extract", "a.cubin", "-o", "link"],
         ["insert", "a.sass", "link", "-o", "a.cubin"],
     ]:
-        assert "is an input" in t.counterflow("cubin", *words, cwd=folder, status=2).stderr
+        assert "is an input" in t.counterflow("cubin", *line, cwd=folder, status=2).stderr
     assert (folder / "a.cubin").read_bytes() == data
 
     (folder / "cut.cubin").write_bytes(data[: len(data) // 2])
