@@ -7,6 +7,7 @@
 #include "report/model/Lists.h"
 #include "report/views/Views.h"
 #include "rewrite/plan/MachineTwin.h"
+#include "support/Strings.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -130,10 +131,15 @@ private:
     for (auto [Name, Size] : {std::pair("--l1", &Given.Caches.L1),
                               std::pair("--l2", &Given.Caches.L2)})
       Command
-          .add_option_function<uint64_t>(
-              Name, [Size](uint64_t Bytes) { *Size = Bytes; },
+          .add_option_function<std::string>(
+              Name,
+              [Name, Size](const std::string &Text) {
+                *Size = parseSize(Text);
+                if (!*Size)
+                  throw CLI::ValidationError(
+                      Name, "it takes a size, such as 64K or 1.5M");
+              },
               "Model this cache with this size: 64K, 40M")
-          ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
           ->type_name("SIZE");
   }
 

@@ -98,6 +98,14 @@ std::string formatScaled(double Value, const char *Unit) {
                      Power != 0 || *Unit ? " " : "", Prefixes[Power], Unit);
 }
 
+std::string formatBinaryBytes(double Bytes) {
+  constexpr std::array Units = {"B", "KiB", "MiB", "GiB", "TiB"};
+  size_t Power = 0;
+  for (; Bytes >= 1024 && Power + 1 < Units.size(); ++Power)
+    Bytes /= 1024;
+  return fmt::format("{} {}", formatReal(Bytes), Units[Power]);
+}
+
 std::string formatDuration(double Microseconds) {
   if (Microseconds < 999.5)
     return formatReal(Microseconds) + " us";

@@ -23,6 +23,8 @@ std::string countOf(uint64_t Count, const char *One, const char *Many);
 std::string formatReal(double Value);
 /// `1.23 M` and the unit, in powers of 1,000.
 std::string formatScaled(double Value, const char *Unit = "");
+/// `64 KiB`
+std::string formatBinaryBytes(double Bytes);
 std::string formatDuration(double Microseconds);
 /// `12.5%` for 12.5.
 std::string formatPercent(double Percent);

@@ -64,6 +64,40 @@ std::optional<uint64_t> parseCount(std::string_view Text) {
   return Count;
 }
 
+/// Digits with at most one point. std::from_chars would add 30 KB to a program.
+static std::optional<double> parseDecimal(std::string_view Text) {
+  if (std::ranges::count(Text, '.') > 1 || Text.empty() || Text == ".")
+    return std::nullopt;
+  double Value = 0;
+  double Scale = 0;
+  for (const char C : Text) {
+    Scale = C == '.' ? 1 : 10 * Scale;
+    Value = C == '.' ? Value : (10 * Value) + (C - '0');
+  }
+  return Value / std::max(Scale, 1.0);
+}
+
+std::optional<uint64_t> parseSize(std::string_view Text) {
+  Text = trim(Text);
+  const size_t Digits =
+      std::min(Text.find_first_not_of("0123456789."), Text.size());
+  auto Bytes = parseDecimal(Text.substr(0, Digits));
+  if (!Bytes)
+    return std::nullopt;
+
+  std::string_view Unit = trim(Text.substr(Digits));
+  const size_t Prefix = Unit.empty()
+                            ? std::string_view::npos
+                            : std::string_view("KkMmGgTt").find(Unit.front());
+  if (Prefix != std::string_view::npos) {
+    *Bytes *= static_cast<double>(uint64_t{1} << (10 * (Prefix / 2 + 1)));
+    Unit.remove_prefix(Unit.substr(1) == "iB" ? 2 : 1);
+  }
+  if ((!Unit.empty() && Unit != "B") || !(*Bytes < 0x1p63))
+    return std::nullopt;
+  return static_cast<uint64_t>(*Bytes);
+}
+
 std::vector<std::string_view> splitLines(std::string_view Text) {
   std::vector<std::string_view> Lines;
   while (!Text.empty()) {

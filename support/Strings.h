@@ -27,5 +27,7 @@ bool isAmong(std::string_view Word, std::string_view Names);
 
 /// Nothing unless the text is digits alone, and their number fits.
 std::optional<uint64_t> parseCount(std::string_view Text);
+/// Bytes, in powers of 1,024: `500M`, `1.5 GiB`. Nothing for other text.
+std::optional<uint64_t> parseSize(std::string_view Text);
 
 } // namespace cf

@@ -20,11 +20,14 @@ Profile loadToExport(CommandOptions Options, bool KeepLaunches) {
 
 } // namespace
 
-void runExport(const CommandOptions &Options, Output &Out) {
+void runExport(const CommandOptions &Given, Output &Out) {
+  CommandOptions Options = Given;
   const std::string &Name = Options.FormatName;
   const auto *Form =
       std::ranges::find(ExportFormats, Name, &ExportFormat::Name);
   assert(Form != ExportFormats.end() && "the command line checks the name");
+  if (Form->NeedsMachineCode && !Options.Load.Code)
+    Options.Load.Code = Level::Sass;
   const Profile P = loadToExport(Options, Form->NeedsLaunches);
   if (!Form->NeedsLaunches)
     P.requireCounts("--format " + Name);

@@ -29,6 +29,16 @@ constexpr const char *ListName = "kernelslist.g";
 constexpr uint64_t SharedBase = uint64_t{1} << 56;
 constexpr uint64_t LocalBase = SharedBase + (1 << 24);
 
+std::string traceNameOf(uint64_t Id) {
+  return fmt::format("kernel-{}.traceg.xz", Id);
+}
+
+bool namesTrace(std::string_view Name) {
+  const size_t First = Name.find('-') + 1;
+  const auto Id = parseCount(Name.substr(First, Name.find('.', First) - First));
+  return Id && Name == traceNameOf(*Id);
+}
+
 class XzStream {
 public:
   XzStream() { check(lzma_easy_encoder(&State, 0, LZMA_CHECK_CRC32)); }
@@ -270,24 +280,27 @@ private:
 void exportAccelSim(const Profile &P, const std::string &Folder, Output &Out) {
   const TracedLaunches Traced(P, "sass-trace");
   Traced.require("--format accel-sim");
-  prepareExportFolder(Folder, ListName, "kernel-*",
+  prepareExportFolder(Folder, ListName, namesTrace,
                       "kernel-of-an-export-that-did-not-finish\n");
-  std::string List(ExportMark);
   Substitutions Changes;
   uint64_t Instructions = 0;
   {
     ProgressBar Bar(sumOf(Traced.All, [](const TracedLaunch &L) {
       return L.Launch->Fields.Grid.volume();
     }));
-    for (const TracedLaunch &L : Traced.All) {
-      const std::string Name = fmt::format("kernel-{}.traceg.xz", L.Id);
+    std::mutex Mutex;
+    forEachInParallel(Traced.All.size(), [&](size_t Index) {
+      const TracedLaunch &L = Traced.All[Index];
       AccelSimKernel Kernel(L);
-      Kernel.write(fmt::format("{}/{}", Folder, Name),
+      Kernel.write(Folder + "/" + traceNameOf(L.Id),
                    [&Bar](uint64_t Ctas) { Bar.advance(Ctas); });
+      const std::scoped_lock Lock(Mutex);
       Instructions += Kernel.addUp(Changes);
-      List += Name + "\n";
-    }
+    });
   }
+  std::string List(ExportMark);
+  for (const TracedLaunch &L : Traced.All)
+    List += traceNameOf(L.Id) + "\n";
   writeFile(Folder + "/" + ListName, List);
   Out << "Wrote " << countOf(Traced.All.size(), "launch", "launches")
       << " with "

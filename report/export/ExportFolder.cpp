@@ -10,7 +10,7 @@
 namespace cf::report {
 
 void prepareExportFolder(const std::string &Folder, const char *Index,
-                         std::string_view Parts,
+                         bool (*NamesPart)(std::string_view),
                          std::string_view Unfinished) try {
   namespace fs = std::filesystem;
   if (Folder == "-")
@@ -22,7 +22,7 @@ void prepareExportFolder(const std::string &Folder, const char *Index,
   std::vector<fs::path> Earlier;
   for (const fs::path &Path : fs::directory_iterator(Folder)) {
     const std::string Name = Path.filename();
-    const bool IsPart = isAmong(Name, Parts);
+    const bool IsPart = NamesPart(Name);
     if (Name == profile::CountsFileName || Name == profile::ProfileFileName ||
         (!IsOurs && (IsPart || Name == Index)))
       throw Error(Path.string() + " is not part of an earlier export; give -o "

@@ -14,11 +14,12 @@ namespace cf::report {
 inline constexpr std::string_view ExportMark =
     "# Written by counterflow export.\n";
 
-/// Removes the Parts, a list for isAmong, of an earlier export, and leaves an
+/// Removes the parts of an earlier export, told by their names, and leaves an
 /// index with the text Unfinished. Throws Error if the folder has a run, or
 /// such files from elsewhere.
 void prepareExportFolder(const std::string &Folder, const char *Index,
-                         std::string_view Parts, std::string_view Unfinished);
+                         bool (*NamesPart)(std::string_view),
+                         std::string_view Unfinished);
 
 /// How many lines had each opcode replaced by each spelling.
 using Substitutions = std::map<std::pair<std::string, std::string>, uint64_t>;

@@ -35,10 +35,14 @@ struct ExportFormat {
   /// It reads Profile::Launches. A format that does not needs counts.
   bool NeedsLaunches = false;
   bool NeedsSource = false;
+  bool NeedsMachineCode = false;
 };
 
 inline constexpr auto ExportFormats = std::to_array<ExportFormat>({
-    {.Name = "accel-sim", .WriteFolder = exportAccelSim, .NeedsLaunches = true},
+    {.Name = "accel-sim",
+     .WriteFolder = exportAccelSim,
+     .NeedsLaunches = true,
+     .NeedsMachineCode = true},
     {.Name = "callgrind", .WriteFile = writeCallgrind},
     {.Name = "lcov", .WriteFile = writeLcov, .NeedsSource = true},
     {.Name = "perfetto", .WriteFile = writePerfetto, .NeedsLaunches = true},

@@ -6,6 +6,7 @@
 #include "report/export/PptGpu.h"
 #include "report/model/Lists.h"
 #include "report/text/ProgressBar.h"
+#include "report/traces/Parallel.h"
 #include "support/FileSystem.h"
 #include "support/Formatting.h"
 
@@ -19,6 +20,11 @@ namespace {
 constexpr const char *ConfigName = "app_config.py";
 constexpr const char *RequestFolderName = "memory_traces";
 constexpr const char *MachineFolderName = "sass_traces";
+
+bool namesTraces(std::string_view Name) {
+  return Name == RequestFolderName || Name == MachineFolderName ||
+         Name == profile::TraceFolderName;
+}
 
 std::string describeLaunches(const std::vector<TracedLaunch> &Launches) {
   std::string Text(ExportMark);
@@ -81,9 +87,7 @@ void exportPptGpu(const Profile &P, const std::string &Folder, Output &Out) {
   Traced.require("--format ppt-gpu");
   const char *CodeFolder =
       IsMachineCode ? MachineFolderName : profile::TraceFolderName;
-  prepareExportFolder(Folder, ConfigName,
-                      fmt::format("{} {} {}", RequestFolderName,
-                                  MachineFolderName, profile::TraceFolderName),
+  prepareExportFolder(Folder, ConfigName, namesTraces,
                       "raise SystemExit('this export did not finish')\n");
   for (const char *Name : {RequestFolderName, CodeFolder})
     makeFolder(fmt::format("{}/{}", Folder, Name));
@@ -95,19 +99,25 @@ void exportPptGpu(const Profile &P, const std::string &Folder, Output &Out) {
     ProgressBar Bar(sumOf(Traced.All, [](const TracedLaunch &L) {
       return L.Addresses->Record.Requests;
     }));
-    for (const TracedLaunch &L : Traced.All) {
+    std::mutex Mutex;
+    forEachInParallel(Traced.All.size(), [&](size_t Index) {
+      const TracedLaunch &L = Traced.All[Index];
       const PptGpuRequests Requests = writePptGpuRequests(
           L, fmt::format("{}/{}/kernel_{}", Folder, RequestFolderName, L.Id),
           [&Bar](uint64_t Done) { Bar.advance(Done); });
+      Substitutions Own;
       if (IsMachineCode)
         writePptGpuMachineCode(
             L, fmt::format("{}/{}/kernel_{}.sass", Folder, CodeFolder, L.Id),
-            Changes);
-      else
+            Own);
+      const std::scoped_lock Lock(Mutex);
+      if (!IsMachineCode)
         Instructions.write(L.path(), L.kernel(), Requests,
                            profile::tracePath(Folder, L.Id));
+      for (const auto &[Change, Lines] : Own)
+        Changes[Change] += Lines;
       Written += Requests.Written;
-    }
+    });
   }
   writeFile(Folder + "/" + ConfigName, describeLaunches(Traced.All));
 

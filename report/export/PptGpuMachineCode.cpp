@@ -35,9 +35,15 @@ struct PptGpuLine {
 
   /// PPT-GPU fails on an access that memory_traces/ has nothing for.
   [[nodiscard]] std::string opcodeOf(const Issued &One) const {
-    if (HasRequests && One.Requests.empty())
-      return "NOP";
     const std::string_view Name = ptx::mnemonic(Opcode);
+    // A copy that only fills with zeros reads nothing.
+    const bool IsServed =
+        std::ranges::any_of(One.Requests, [Name](const auto &R) {
+          return R.What != ptx::Access::Store || !Name.starts_with("LD");
+        });
+    if (HasRequests ? !IsServed
+                    : One.Lanes == 0 && isAmong(Name, "ATOM* LD* RED ST*"))
+      return "NOP";
     return isAmong(Name, "LD ST")
                ? fmt::format("{}{}{}", Name,
                              "GSLC"[static_cast<size_t>(One.Requests[0].Space)],

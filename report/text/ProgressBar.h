@@ -1,4 +1,5 @@
-// How far an export has come. It draws only on a terminal.
+// How far an export has come. It draws only on a terminal. Any thread may
+// advance it.
 
 #pragma once
 
@@ -6,6 +7,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <mutex>
 #include <unistd.h>
 #include <utility>
 
@@ -23,6 +25,7 @@ public:
 
   void advance(uint64_t Amount) {
     constexpr int Width = 40;
+    const std::scoped_lock Lock(Mutex);
     Done += Amount;
     const int Percent = std::min(100, static_cast<int>(percentOf(Done, Total)));
     if (!IsOnTerminal || std::exchange(Shown, Percent) == Percent)
@@ -33,6 +36,7 @@ public:
 
 private:
   const bool IsOnTerminal = isatty(STDERR_FILENO);
+  std::mutex Mutex;
   uint64_t Total;
   uint64_t Done = 0;
   int Shown = -1;

@@ -31,6 +31,8 @@ std::string formatNumber(double Number, Look Style) {
     return formatScaled(Number);
   case Look::Bytes:
     return formatScaled(Number, "B");
+  case Look::BinaryBytes:
+    return formatBinaryBytes(Number);
   case Look::Percent:
     return formatPercent(Number);
   case Look::PercentChange:

@@ -49,6 +49,8 @@ enum class Look : uint8_t {
   Number,
   Scaled,
   Bytes,
+  /// In powers of 1,024.
+  BinaryBytes,
   Percent,
   PercentChange,
   Microseconds

@@ -70,21 +70,19 @@ struct Chip {
   uint64_t L2Bytes = 0;
 };
 
-/// By instruction, whether a load asks to be served by L2.
+/// By instruction.
 std::vector<bool> findBypasses(const KernelProfile &K) {
   std::vector<bool> Bypasses;
-  profile::forEachBlock(
-      *K.Unit, *K.Listed, [&](const auto &, const profile::Block &B, size_t) {
-        for (const profile::Instruction &I : B.Instructions) {
-          const auto Has = [&I](std::string_view Names) {
-            return std::ranges::any_of(split(I.Opcode, '.'), [&](auto Part) {
-              return isAmong(Part, Names);
-            });
-          };
-          Bypasses.push_back(Has("cg cv volatile gpu sys GPU SYS BYPASS"));
-        }
-      });
+  profile::forEachBlock(*K.Unit, *K.Listed,
+                        [&](const auto &, const profile::Block &B, size_t) {
+                          for (const profile::Instruction &I : B.Instructions)
+                            Bypasses.push_back(bypassesL1(I.Opcode));
+                        });
   return Bypasses;
+}
+
+bool spans(uint64_t Bytes, uint32_t Distance) {
+  return Distance != ReuseStack::Far && Distance < Bytes / SectorBytes;
 }
 
 class Replay {
@@ -97,25 +95,31 @@ public:
   /// CTAs start in their order wherever there is room, and all warps that have
   /// started take turns, a request each.
   std::map<uint32_t, ModelledCaches> run() {
-    std::vector<std::vector<WarpStreams::Cursor>> Places(std::min<uint64_t>(
-        On.Multiprocessors * On.Resident, Streams.ctas().size()));
-    size_t Started = 0;
-    for (bool IsBusy = true; std::exchange(IsBusy, false);)
-      for (size_t Place = 0; Place < Places.size(); ++Place) {
-        std::vector<WarpStreams::Cursor> &Warps = Places[Place];
-        if (Warps.empty() && Started < Streams.ctas().size()) {
+    struct Place {
+      size_t Number = 0;
+      std::vector<WarpStreams::Cursor> Warps;
+    };
+    const size_t Ctas = Streams.ctas().size();
+    std::vector<Place> Places;
+    while (Places.size() < std::min(On.Multiprocessors * On.Resident, Ctas))
+      Places.push_back({Places.size(), {}});
+    for (size_t Started = 0; !Places.empty();) {
+      for (Place &At : Places) {
+        if (At.Warps.empty() && Started < Ctas) {
           for (uint32_t Warp = 0; Warp < Streams.Warps; ++Warp)
-            Warps.push_back(Streams.open(Started, Warp));
+            At.Warps.push_back(Streams.open(Started, Warp));
           ++Started;
         }
-        IsBusy |= !Warps.empty();
-        std::erase_if(Warps, [&](WarpStreams::Cursor &Warp) {
+        std::erase_if(At.Warps, [&](WarpStreams::Cursor &Warp) {
           const WarpRequest *R = Warp.next();
           if (R)
-            serve(*R, Place);
+            serve(*R, At.Number);
           return !R;
         });
       }
+      if (Started == Ctas)
+        std::erase_if(Places, [](const Place &At) { return At.Warps.empty(); });
+    }
     std::map<uint32_t, ModelledCaches> Sites;
     for (uint32_t Index = 0; Index < Figures.size(); ++Index)
       if (Figures[Index])
@@ -148,10 +152,16 @@ private:
     Sectors.erase(std::unique(Sectors.begin(), Sectors.end()), Sectors.end());
   }
 
-  static void note(CacheFigures &Level, uint32_t Distance, bool Hits) {
+  struct Distances {
+    uint32_t Reuse;
+    uint32_t Need;
+  };
+
+  static void note(CacheFigures &Level, Distances Found, bool Hits) {
     ++Level.Sectors;
     Level.Hits += Hits;
-    ++Level.ByDistance[std::bit_width(Distance)];
+    ++Level.Reuses[std::bit_width(Found.Reuse)];
+    ++Level.Needs[std::bit_width(Found.Need)];
   }
 
   void serve(const WarpRequest &R, size_t Place) {
@@ -166,29 +176,40 @@ private:
       const uint32_t InL1 =
           UsesL1 ? L1[Place % On.Multiprocessors].use(Sector).Distance
                  : ReuseStack::Far;
-      const bool HitsL1 = InL1 < On.L1Bytes / SectorBytes;
-      note(Site->L1, InL1, HitsL1);
+      const bool HitsL1 = spans(On.L1Bytes, InL1);
+      note(Site->L1, {InL1, InL1}, HitsL1);
       if (HitsL1 && !Writes)
         continue;
-      const uint32_t InL2 = useInL2(Sector, Reads, Writes, *Site);
-      const bool HitsL2 = !Reads || InL2 < On.L2Bytes / SectorBytes;
-      note(Site->L2, Reads ? InL2 : 0, HitsL2);
+      const Distances InL2 = useInL2(Sector, Reads, Writes, *Site);
+      const bool HitsL2 = !Reads || spans(On.L2Bytes, InL2.Need);
+      note(Site->L2, InL2, HitsL2);
       // DRAM gives two sectors at a time.
       if (!HitsL2 && !std::ranges::binary_search(Sectors, Sector ^ 1))
-        useInL2(Sector ^ 1, true, false, *Site);
+        fetchUnasked(Sector ^ 1, *Site);
     }
   }
 
-  /// Returns the distance.
-  uint32_t useInL2(uint64_t Sector, bool Reads, bool Writes,
-                   ModelledCaches &Site) {
-    const auto [Distance, IsDirty] = L2.use(Sector);
-    const bool IsThere = Distance < On.L2Bytes / SectorBytes;
+  enum : uint8_t { IsDirty = 1, IsUnasked = 2 };
+
+  Distances useInL2(uint64_t Sector, bool Reads, bool Writes,
+                    ModelledCaches &Site) {
+    const auto [Distance, Flags] = L2.use(Sector);
+    const bool IsThere = spans(On.L2Bytes, Distance);
+    const bool WasDirty = IsThere && (*Flags & IsDirty) != 0;
     Site.DramReadBytes += Reads && !IsThere ? SectorBytes : 0;
-    *IsDirty &= IsThere;
-    if (Writes && !std::exchange(*IsDirty, true))
-      Site.DramWriteBytes += SectorBytes;
-    return Distance;
+    Site.DramWriteBytes += Writes && !WasDirty ? SectorBytes : 0;
+    const uint8_t Before =
+        std::exchange(*Flags, Writes || WasDirty ? IsDirty : 0);
+    return {(Before & IsUnasked) != 0 ? ReuseStack::Far : Distance,
+            Reads ? Distance : 0};
+  }
+
+  void fetchUnasked(uint64_t Sector, ModelledCaches &Site) {
+    if (const auto [Distance, Flags] = L2.use(Sector);
+        !spans(On.L2Bytes, Distance)) {
+      Site.DramReadBytes += SectorBytes;
+      *Flags = IsUnasked;
+    }
   }
 
   const Chip &On;
@@ -202,11 +223,21 @@ private:
 
 } // namespace
 
+bool bypassesL1(std::string_view Opcode) {
+  const auto Has = [Parts = split(Opcode, '.')](std::string_view Names) {
+    return std::ranges::any_of(Parts,
+                               [&](auto Part) { return isAmong(Part, Names); });
+  };
+  // Up to sm_75, even a weak access has a scope.
+  return Has("cg cv volatile gpu sys BYPASS") ||
+         (Has("STRONG") && Has("GPU SYS"));
+}
+
 CacheFigures &CacheFigures::operator+=(const CacheFigures &Other) {
   Sectors += Other.Sectors;
   Hits += Other.Hits;
-  std::ranges::transform(ByDistance, Other.ByDistance, ByDistance.begin(),
-                         std::plus());
+  std::ranges::transform(Reuses, Other.Reuses, Reuses.begin(), std::plus());
+  std::ranges::transform(Needs, Other.Needs, Needs.begin(), std::plus());
   return *this;
 }
 
@@ -215,13 +246,14 @@ std::optional<double> CacheFigures::hitPercent() const {
 }
 
 uint64_t CacheFigures::missesWith(unsigned Bits) const {
-  return std::reduce(ByDistance.begin() + Bits + 1, ByDistance.end());
+  return std::reduce(Needs.begin() + Bits + 1, Needs.end());
 }
 
 std::optional<uint64_t> CacheFigures::medianReuseBytes() const {
-  const uint64_t Reuses = missesWith(0) + ByDistance[0] - ByDistance.back();
-  for (unsigned Bits = 0; Reuses != 0; ++Bits)
-    if (2 * (missesWith(Bits) - ByDistance.back()) <= Reuses)
+  const uint64_t All = Sectors - Reuses.back();
+  uint64_t Spanned = 0;
+  for (unsigned Bits = 0; All != 0; ++Bits)
+    if (2 * (Spanned += Reuses[Bits]) >= All)
       return uint64_t{SectorBytes} << Bits;
   return std::nullopt;
 }

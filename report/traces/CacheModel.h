@@ -12,18 +12,22 @@ namespace cf::report {
 
 /// What one level of cache saw. All count sectors.
 struct CacheFigures {
-  /// Entry N has the reuse distances of N bits, and the last all others.
-  static constexpr size_t Bins = 33;
+  /// Entry N counts the distances of N bits, and the last all others.
+  using Histogram = std::array<uint64_t, 33>;
 
   uint64_t Sectors = 0;
   uint64_t Hits = 0;
-  std::array<uint64_t, Bins> ByDistance = {};
+  /// Since the program last used the sector.
+  Histogram Reuses = {};
+  /// What a cache must span to hit. That is less for a store to L2, and for a
+  /// sector that came with its neighbour.
+  Histogram Needs = {};
 
   CacheFigures &operator+=(const CacheFigures &Other);
   [[nodiscard]] std::optional<double> hitPercent() const;
   /// The least power of two of bytes that holds half of the reuses.
   [[nodiscard]] std::optional<uint64_t> medianReuseBytes() const;
-  /// Those with a distance that a cache of 2^Bits sectors is too small for.
+  /// In a cache of 2^Bits sectors.
   [[nodiscard]] uint64_t missesWith(unsigned Bits) const;
 };
 
@@ -50,6 +54,9 @@ struct ModelledKernel {
 
   [[nodiscard]] ModelledCaches total() const;
 };
+
+/// Whether an access of PTX or machine code asks to be served by L2.
+bool bypassesL1(std::string_view Opcode);
 
 /// In the order of Profile::Kernels, and on all cores. Throws Error.
 std::vector<ModelledKernel> modelCaches(const Profile &P,

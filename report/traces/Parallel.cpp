@@ -1,9 +1,12 @@
 #include "report/traces/Parallel.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 #include <algorithm>
 #include <atomic>
 #include <future>
 #include <sched.h>
+#include <semaphore>
 #include <vector>
 
 namespace cf::report {
@@ -28,9 +31,14 @@ void forEachInParallel(size_t Count, const std::function<void(size_t)> &Work,
       throw;
     }
   };
+  static std::counting_semaphore<> Idle(usableCores() - 1);
   std::vector<std::future<void>> Helpers;
-  while (Helpers.size() + 1 < std::min(Count, MostThreads))
-    Helpers.push_back(std::async(Take));
+  while (Helpers.size() + 1 < std::min(Count, MostThreads) &&
+         Idle.try_acquire())
+    Helpers.push_back(std::async(std::launch::async, [&] {
+      const llvm::scope_exit Leave([] { Idle.release(); });
+      Take();
+    }));
   Take();
   for (std::future<void> &Helper : Helpers)
     Helper.get();

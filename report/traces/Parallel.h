@@ -11,6 +11,7 @@ namespace cf::report {
 size_t usableCores();
 
 /// Calls Work for each index below Count, and throws what one of them threw.
+/// Calls within Work get the cores that are idle.
 void forEachInParallel(size_t Count, const std::function<void(size_t)> &Work,
                        size_t MostThreads = usableCores());
 

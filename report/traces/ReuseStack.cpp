@@ -49,13 +49,14 @@ ReuseStack::Use ReuseStack::use(uint64_t Sector) {
     renumber();
   Line &Own = Lines[Sector / SectorsOfLine];
   uint32_t &Time = Own.Times[Sector % SectorsOfLine];
-  Use Found{.Flag = &Own.Flags[Sector % SectorsOfLine]};
+  Use Found{.Flags = &Own.Flags[Sector % SectorsOfLine]};
   if (Time != 0) {
     if (const uint32_t Since = Size - usedUpTo(Time); Since < Depth)
       Found.Distance = Since;
     toggle(Time, -1);
   }
-  *Found.Flag &= Found.Distance != Far;
+  if (Found.Distance == Far)
+    *Found.Flags = 0;
   toggle(Time = ++Now, 1);
   return Found;
 }

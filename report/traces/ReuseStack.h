@@ -21,8 +21,8 @@ public:
 
   struct Use {
     uint32_t Distance = Far;
-    /// Lasts until the next use, and is false at first. It is the caller's.
-    bool *Flag = nullptr;
+    /// They last until the next use, and are 0 at first. They are the caller's.
+    uint8_t *Flags = nullptr;
   };
 
   /// Distances from Depth on are Far.
@@ -36,7 +36,7 @@ private:
   struct Line {
     /// 0 for none.
     std::array<uint32_t, SectorsOfLine> Times = {};
-    std::array<bool, SectorsOfLine> Flags = {};
+    std::array<uint8_t, SectorsOfLine> Flags = {};
   };
 
   /// The sectors last used at that time or before.

@@ -63,7 +63,9 @@ TracedLaunches::TracedLaunches(const Profile &P, std::string_view Collection)
   std::map<std::string_view, uint64_t> Reasons;
   for (const LaunchProfile &L : P.Launches) {
     const auto Found = ByLaunch.find({L.Run, L.Fields.Number});
-    if (L.Fields.Status == profile::LaunchStatus::Filtered)
+    // The profile's notes tell of these, as of those at the other level.
+    if (L.Fields.Status == profile::LaunchStatus::Filtered ||
+        L.Fields.Status == profile::LaunchStatus::Observed)
       continue;
     if (L.Fields.Status != profile::LaunchStatus::Counted)
       ++Reasons["no counts"];

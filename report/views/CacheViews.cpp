@@ -18,10 +18,10 @@ std::vector<ModelledKernel> modelAll(const Profile &P, const char *Option) {
 
 ColumnList cacheColumns() {
   return {{"sectors", "sectors"},
-          {"l1_reuse_bytes", "L1 reuse", Look::Bytes},
+          {"l1_reuse_bytes", "L1 reuse", Look::BinaryBytes},
           {"modelled_l1_hit_percent", "L1 hits*", Look::Percent},
           {"modelled_l2_sectors", ""},
-          {"l2_reuse_bytes", "L2 reuse", Look::Bytes},
+          {"l2_reuse_bytes", "L2 reuse", Look::BinaryBytes},
           {"modelled_l2_hit_percent", "L2 hits*", Look::Percent},
           {"modelled_dram_read_bytes", "DRAM read*", Look::Bytes},
           {"modelled_dram_write_bytes", "written*", Look::Bytes}};
@@ -48,8 +48,8 @@ Table cacheView(const Profile &P) {
   return Table::of({kernelColumns(),
                     {"launches", "launches"},
                     cacheColumns(),
-                    {"l1_bytes", "L1 size", Look::Bytes},
-                    {"l2_bytes", "L2 size", Look::Bytes}},
+                    {"l1_bytes", "L1 size", Look::BinaryBytes},
+                    {"l2_bytes", "L2 size", Look::BinaryBytes}},
                    modelAll(P, "--by cache"), [](const ModelledKernel &K) {
                      return makeRow(kernelCells(*K.Kernel), K.Launches,
                                     cacheCells(K.total()), K.L1Bytes,

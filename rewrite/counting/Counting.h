@@ -30,6 +30,7 @@ public:
     if (!Labels.empty())
       (*this)("NOP");
   }
+  [[nodiscard]] uint32_t architecture() const { return Architecture; }
   [[nodiscard]] uint32_t parameter() const { return Parameter; }
   /// Names the next line.
   void label(std::string Name) { Labels.push_back(std::move(Name)); }

@@ -2,6 +2,7 @@
 // active lanes run the hook, and a mask says which of them take part.
 
 #include "abi/Hardware.h"
+#include "isa/sass/analysis/Work.h"
 #include "rewrite/counting/Counting.h"
 
 #include <bit>
@@ -58,8 +59,8 @@ private:
   void keepLanesOfSpace() {
     for (const MemorySpace Space : {MemorySpace::Shared, MemorySpace::Local})
       if (A.Space == Space || A.Space == MemorySpace::Global) {
-        Out("QSPC.E.{} P{}, RZ, [R{}]",
-            Space == MemorySpace::Shared ? 'S' : 'L', Q, X);
+        Out("{} P{}, RZ, [R{}]", sass::spaceTestFor(Space, Out.architecture()),
+            Q, X);
         Out("VOTE.ANY R{}, PT, {}P{}", M, A.Space == Space ? "" : "!", Q);
         Out("LOP3.LUT R{0}, R{0}, R{1}, RZ, 0xc0, !PT", Lanes, M);
       }

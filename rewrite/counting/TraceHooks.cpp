@@ -6,6 +6,7 @@
 #include "abi/Abi.h"
 #include "abi/Ring.h"
 #include "isa/sass/Syntax.h"
+#include "isa/sass/analysis/Work.h"
 
 #include <fmt/format.h>
 #include <tuple>
@@ -125,8 +126,9 @@ private:
     input(12, probe::abi::Address);
     input(13, probe::abi::Address + 1);
     if (IsGeneric) {
-      out("QSPC.E.S P1, RZ, [R12]");
-      out("QSPC.E.L P2, RZ, [R12]");
+      using enum ptx::MemorySpace;
+      out("{} P1, RZ, [R12]", sass::spaceTestFor(Shared, Architecture));
+      out("{} P2, RZ, [R12]", sass::spaceTestFor(Local, Architecture));
       out("SEL R22, RZ, 0x1, !P1");
       out("SEL R22, R22, 0x2, !P2");
     } else {

@@ -12,25 +12,10 @@
 namespace cf::runtime {
 namespace {
 
-using namespace std::string_view_literals;
-
 std::vector<std::string_view> splitAtCommas(std::string_view Text) {
   std::vector<std::string_view> Items = split(Text, ',');
   std::ranges::transform(Items, Items.begin(), trim);
   return Items;
-}
-
-/// Digits with at most one point. std::from_chars would add 30 KB to a program.
-std::optional<double> parseDecimal(std::string_view Text) {
-  if (std::ranges::count(Text, '.') > 1 || Text.empty() || Text == ".")
-    return std::nullopt;
-  double Value = 0;
-  double Scale = 0;
-  for (const char C : Text) {
-    Scale = C == '.' ? 1 : 10 * Scale;
-    Value = C == '.' ? Value : (10 * Value) + (C - '0');
-  }
-  return Value / std::max(Scale, 1.0);
 }
 
 /// Sets `Field` to the position of `Text` among `Choices`.
@@ -115,24 +100,9 @@ bool parseTraceLaunches(std::string_view Text, Settings &S) {
 }
 
 bool parseTraceLimit(std::string_view Text, Settings &S) {
-  Text = trim(Text);
-  const size_t Digits =
-      std::min(Text.find_first_not_of("0123456789."), Text.size());
-  auto Bytes = parseDecimal(Text.substr(0, Digits));
-  if (!Bytes)
-    return false;
-
-  std::string_view Unit = trim(Text.substr(Digits));
-  const size_t Prefix =
-      Unit.empty() ? std::string_view::npos : "KkMmGgTt"sv.find(Unit.front());
-  if (Prefix != std::string_view::npos) {
-    *Bytes *= static_cast<double>(uint64_t{1} << (10 * (Prefix / 2 + 1)));
-    Unit.remove_prefix(Unit.substr(1) == "iB" ? 2 : 1);
-  }
-  if ((!Unit.empty() && Unit != "B") || !(*Bytes < 0x1p63))
-    return false;
-  S.TraceLimitBytes = static_cast<uint64_t>(*Bytes);
-  return true;
+  const auto Bytes = parseSize(Text);
+  S.TraceLimitBytes = Bytes.value_or(0);
+  return Bytes.has_value();
 }
 
 bool parseExitWait(std::string_view Text, Settings &S) {

@@ -19,17 +19,18 @@ BARE_NVCC = f"{{cuda}}/bin/nvcc -I{TESTS}/harness/include"
 PLAIN = "{cf} --cf-plain"
 PATTERNS = by_nvcc("patterns", "rewrite/Inputs/Patterns.cu", "-O2 -std=c++17", compiler=PLAIN)
 SHARING = by_nvcc("sharing", "attach/Inputs/Sharing.cu", "-O3 -lineinfo")
+HOPPER = by_nvcc(
+    "hopper",
+    "rewrite/Inputs/Hopper.cu",
+    "-gencode=arch=compute_90a,code=sm_90a",
+    compiler=BARE_NVCC,
+)
 # Both counted and traced.
 VARIED = [
     by_nvcc("control", "e2e/Control.cu"),
     by_nvcc("calls", "e2e/Calls.cu"),
     by_nvcc("hazards", "rewrite/Inputs/Hazards.cu"),
-    by_nvcc(
-        "hopper",
-        "rewrite/Inputs/Hopper.cu",
-        "-gencode=arch=compute_90a,code=sm_90a",
-        compiler=BARE_NVCC,
-    ),
+    HOPPER,
 ]
 
 

@@ -5,6 +5,8 @@ import struct
 from itertools import accumulate
 
 import pytest
+from attached import HOPPER, attached
+from harness import Program
 from probed import BY_NVCC, EXAMPLES, HERE, PIECES, both_ways, column, line_of, results
 
 
@@ -151,3 +153,20 @@ def test_a_probe_needs_no_cache(t):
 def test_nvrtc_can_compile_a_probe(t):
     command = [*t.site.counterflow, "run", "--probe", EXAMPLES / "first_nan.cu", BY_NVCC, "spoil"]
     assert f":{line_of('planted')}, by FMUL" in t.run(*command, CF_PROBE_COMPILER="nvrtc").stdout
+
+
+SPACES = HERE / "Inputs/Spaces.cu"
+CLUSTER = Program(
+    "cluster",
+    "../rewrite/Inputs/Hopper.cu",
+    flags=f"-O2 --cuda-gpu-arch=sm_90a --cf-probe={SPACES}",
+)
+
+
+@pytest.mark.gpu
+@pytest.mark.programs(CLUSTER, HOPPER)
+@pytest.mark.process_timeout(180)
+def test_a_hook_takes_a_neighbours_memory_as_shared(t):
+    for run in (t.run(CLUSTER), attached(t, HOPPER, options=["--probe", SPACES])):
+        rows = t.view(run, "kernel", "--kernel", "neighbours")
+        assert [(row["SharedBytes"], row["GlobalBytes"]) for row in rows] == [(str(64 * 4), "0")]

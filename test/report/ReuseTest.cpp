@@ -1,5 +1,6 @@
 // Reuse distances, against a stack that is searched and shifted.
 
+#include "report/traces/CacheModel.h"
 #include "report/traces/ReuseStack.h"
 
 #include <gtest/gtest.h>
@@ -29,9 +30,21 @@ RC_GTEST_PROP(ReuseStack, AgreesWithANaiveStack, (uint32_t Seed)) {
     Naive.insert(Naive.begin(), Sector);
     const ReuseStack::Use Told = Stack.use(Sector);
     if (Told.Distance != (IsFar ? ReuseStack::Far : Distance) ||
-        std::exchange(*Told.Flag, true) == IsFar)
+        std::exchange(*Told.Flags, 1) == IsFar)
       RC_FAIL("use " + std::to_string(Use) + " differs");
   }
+}
+
+// The spellings are those of ptxas for sm_75 and sm_90.
+TEST(CacheModel, OnlyStrongAccessesBypassL1) {
+  for (const char *Opcode :
+       {"ld.global.f32", "ld.global.nc.f32", "LDG.E", "LDG.E.SYS",
+        "LDG.E.CONSTANT.SYS", "STG.E.SYS", "LDG.E.STRONG.SM"})
+    EXPECT_FALSE(bypassesL1(Opcode)) << Opcode;
+  for (const char *Opcode :
+       {"ld.global.cg.f32", "ld.volatile.global.f32", "LDG.E.STRONG.GPU",
+        "LDG.E.STRONG.SYS", "LDGSTS.E.BYPASS.128"})
+    EXPECT_TRUE(bypassesL1(Opcode)) << Opcode;
 }
 
 } // namespace

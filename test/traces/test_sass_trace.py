@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from attached import VARIED, attached, by_nvcc
+from attached import HOPPER, VARIED, attached, by_nvcc
 from simulators import SHARED_BASE, check_against_views, read_accel_sim
 
 HERE = Path(__file__).resolve().parent
@@ -77,8 +77,10 @@ def test_an_export_replaces_only_an_earlier_one(t, traced):
     folder = t.folder()
     export = ["export", traced, "--format", "accel-sim", "-o", folder]
     t.counterflow(*export)
+    (folder / "kernel-1.log").write_text("the user's own\n")
     t.counterflow(*export, "--kernel", "mixed")
-    assert sorted(p.name for p in folder.iterdir()) == ["kernel-2.traceg.xz", "kernelslist.g"]
+    left = sorted(p.name for p in folder.iterdir())
+    assert left == ["kernel-1.log", "kernel-2.traceg.xz", "kernelslist.g"]
     (folder / "kernelslist.g").write_text("kernel-2.traceg.xz\n")
     assert "not part of an earlier export" in t.counterflow(*export, status=2).stderr
     damaged = next((traced / "address_traces").glob("launch_1.*"))
@@ -94,6 +96,24 @@ def test_a_trace_has_what_was_counted(t, program):
     assert run.stdout == t.run(program).stdout
     assert "warning" not in run.stderr, run.stderr
     check_against_views(t, run.folder)
+
+
+@pytest.mark.gpu
+@pytest.mark.programs(HOPPER)
+def test_a_neighbours_memory_is_shared_memory(t):
+    for item in ("memory", "sass-trace"):
+        run = attached(t, HOPPER, options=["--collect", item], CF_KERNELS="neighbours")
+        # Each of two warps reads 32 words of one bank.
+        assert [
+            (row["space"], row["requests"], row["transactions"])
+            for row in t.view(run, "memory")
+            if row["access"] == "ld" and row["space"] != "const"
+        ] == [("shared", "2", "64")]
+    ((_, warps),) = read_accel_sim(check_against_views(t, run.folder))
+    for lines in warps.values():
+        (load,) = [line.addresses for line in lines if line.opcode.startswith("LD.")]
+        assert SHARED_BASE <= load[0] < SHARED_BASE + (1 << 20)
+        assert load == [load[0] + 128 * lane for lane in range(32)]
 
 
 @pytest.mark.gpu

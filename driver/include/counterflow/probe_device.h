@@ -204,9 +204,12 @@ public:
   CF_DEVICE Space space() const {
     if (!IsGeneric)
       return static_cast<Space>(detail::input<abi::SiteSpace>());
-    return __isShared(pointer())  ? Shared
-           : __isLocal(pointer()) ? Local
-                                  : Global;
+#if __CUDA_ARCH__ >= 900
+    const bool IsShared = __isClusterShared(pointer());
+#else
+    const bool IsShared = __isShared(pointer());
+#endif
+    return IsShared ? Shared : __isLocal(pointer()) ? Local : Global;
   }
   /// The address as a pointer, through which the hook can read. Null for
   /// constant memory.

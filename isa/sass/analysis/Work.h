@@ -20,4 +20,13 @@ bool needsOperandsForFacts(std::string_view Opcode);
 /// The lanes that name a row for `LDSM` or `STSM`; 0 for any other.
 unsigned rowLanesOf(const Instruction &I);
 
+/// The opcode that tells whether a generic address leads to local memory, or to
+/// shared memory. The latter includes that of a cluster's other CTAs.
+constexpr const char *spaceTestFor(ptx::MemorySpace Space,
+                                   uint32_t Architecture) {
+  return Space == ptx::MemorySpace::Local ? "QSPC.E.L"
+         : Architecture >= 90             ? "QSPC.E.D"
+                                          : "QSPC.E.S";
+}
+
 } // namespace cf::sass
