@@ -166,7 +166,7 @@ def test_files_are_kept_and_checked(t):
         (whole[:-3], "cut off"),
         (whole[:12], "but its run wrote"),
         (whole[:30] + bytes([whole[30] ^ 1]) + whole[31:], "damaged at byte 12"),
-        (whole[:8] + b"\2" + whole[9:], "newer Counterflow"),
+        (whole[:8] + b"\3" + whole[9:], "newer Counterflow"),
         (b"", "not a file of addresses"),
     ):
         path.write_bytes(damaged)
