@@ -178,12 +178,13 @@ public:
     for (size_t Next = 0; Next < Streams.ctas().size();) {
       std::vector<size_t> Starts = {Next};
       for (uint64_t Bytes = 0;
-           Next < Streams.ctas().size() && Starts.size() <= 4 * usableCores();)
-        if ((Bytes += Streams.bytesOf(Next++)) >= BytesOfBatch ||
-            Next == Streams.ctas().size()) {
+           Next < Streams.ctas().size() && Starts.size() <= 4 * usableCores();) {
+        Bytes += Streams.bytesOf(Next++);
+        if (Bytes >= BytesOfBatch || Next == Streams.ctas().size()) {
           Starts.push_back(Next);
           Bytes = 0;
         }
+      }
       std::vector<std::string> Batches(Starts.size() - 1);
       forEachInParallel(Batches.size(), [&](size_t Index) {
         Batches[Index] = batch(Starts[Index], Starts[Index + 1]);

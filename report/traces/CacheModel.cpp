@@ -252,9 +252,11 @@ uint64_t CacheFigures::missesWith(unsigned Bits) const {
 std::optional<uint64_t> CacheFigures::medianReuseBytes() const {
   const uint64_t All = Sectors - Reuses.back();
   uint64_t Spanned = 0;
-  for (unsigned Bits = 0; All != 0; ++Bits)
-    if (2 * (Spanned += Reuses[Bits]) >= All)
+  for (unsigned Bits = 0; All != 0; ++Bits) {
+    Spanned += Reuses[Bits];
+    if (2 * Spanned >= All)
       return uint64_t{SectorBytes} << Bits;
+  }
   return std::nullopt;
 }
 
