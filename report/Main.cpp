@@ -80,9 +80,10 @@ private:
   CLI::App &addTo(CLI::App &Parent, const char *Name, const char *Summary,
                   const Runner &Run) {
     return *Parent.add_subcommand(Name, Summary)->callback([this, Run] {
-      Given.Print.Form = Given.FormatName == "csv"    ? Format::Csv
-                         : Given.FormatName == "json" ? Format::Json
-                                                      : Format::Text;
+      Given.Print.Form = Given.FormatName == "csv"        ? Format::Csv
+                         : Given.FormatName == "json"     ? Format::Json
+                         : Given.FormatName == "markdown" ? Format::Markdown
+                                                          : Format::Text;
       Run(Given, Out);
     });
   }
@@ -143,9 +144,11 @@ private:
           ->type_name("SIZE");
   }
 
-  void addTableOptions(CLI::App &Command) {
+  void addTableOptions(CLI::App &Command,
+                       const std::vector<std::string> &Formats = {"text", "csv",
+                                                                  "json"}) {
     Command.add_option("--format", Given.FormatName, "Text unless given")
-        ->check(CLI::IsMember({"text", "csv", "json"}));
+        ->check(CLI::IsMember(Formats));
     Command.add_option_function<uint32_t>(
         "--top", [this](uint32_t Rows) { Given.Print.Top = Rows; },
         "At most this many rows; 0 is all");
@@ -298,8 +301,8 @@ private:
   void addDiff() {
     CLI::App &Command =
         add("diff", "Compare two runs; with no folders, the last two",
-            [this](auto &Options, Output &To) {
-              Status = runDiff(Options, To) ? Done : LimitPassed;
+            [this](auto &Options, Output &) {
+              Status = runDiff(Options) ? Done : LimitPassed;
             });
     Command.add_option(
         "DIR", Given.Folders,
@@ -311,14 +314,24 @@ private:
         .add_option_function<std::string>(
             "--fail-above",
             [this](const std::string &Limit) { Given.FailAbove = Limit; },
-            "Exit with 1 if the metric grew by more: 2%")
+            "Exit with 1 if a metric grew by more: 2%")
         ->type_name("PERCENT");
     Command.add_flag(
         "--allow-unseen", Given.AllowUnseen,
         "Judge the counted launches, though others may have run unseen");
-    Command.add_option("--metric", Given.Metric, "instructions unless given")
-        ->check(isOneOf(allMetrics()));
-    addTableOptions(Command);
+    Command
+        .add_option(
+            "--metric", Given.Metrics,
+            "A comma list, whose first is for the tables; unless given, "
+            "instructions, and for the gate all but time_ns")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->transform(isOneOf(allMetrics()))
+        ->transform(
+            [](const std::string &Name) { return std::string(trim(Name)); });
+    addTableOptions(Command, {"text", "csv", "json", "markdown", "html"});
+    Command.add_option("-o,--output", Given.Target,
+                       "The file to write; standard output unless given");
     addSelection(Command);
   }
 

@@ -7,6 +7,7 @@ cf_add_library(cf_report_commands
   USES cf_report_views cf_report_hardware cf_report_page cf_rewrite_counting
   SOURCES
     Annotate.cpp
+    Changes.cpp
     Children.cpp
     Clean.cpp
     Closures.cpp
@@ -19,6 +20,7 @@ cf_add_library(cf_report_commands
     Diff.cpp
     Doctor.cpp
     Export.cpp
+    Gate.cpp
     MachineListing.cpp
     Merge.cpp
     Metrics.cpp

@@ -37,8 +37,8 @@ struct CommandOptions {
   std::string Colour = "auto";
   /// `sm_90` or `90`; empty for all that the program holds.
   std::string Architecture;
-  /// What a diff's tables and limit are about; empty for instructions.
-  std::string Metric;
+  /// What a diff's limit is about, and with the first of them its tables.
+  std::vector<std::string> Metrics;
   /// `2%`
   std::optional<std::string> FailAbove;
   /// The gate judges the counted launches, whatever else may have run.
@@ -95,10 +95,10 @@ void runRewrite(const CommandOptions &Options, Output &Out);
 void writeMachineListing(const KernelList &Kernels, Output &Out);
 
 /// Compares two folders, or the last two runs of one. With no view, text is by
-/// kernel and by line, and CSV and JSON are by kernel. Returns false if the
+/// kernel and by line, and CSV and JSON are by kernel. Returns false if a
 /// metric grew past the limit, and throws if counts that could have are
 /// missing.
-bool runDiff(const CommandOptions &Options, Output &Out);
+bool runDiff(const CommandOptions &Options);
 
 void runExport(const CommandOptions &Options, Output &Out);
 

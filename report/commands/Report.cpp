@@ -2,6 +2,7 @@
 
 #include "report/commands/Commands.h"
 
+#include "report/model/Bounds.h"
 #include "report/model/Inputs.h"
 #include "report/model/JoinedAccesses.h"
 #include "report/model/LineCosts.h"
@@ -28,7 +29,8 @@ void writeHeading(Output &Out, const Profile &P, size_t MostNotes = SIZE_MAX) {
         << "; --by kernel shows all\n";
 }
 
-/// A line each for the mix, the FLOPs and the stalls, if the profile has them.
+/// A line each for the mix, the FLOPs, the stalls and the first kernel's
+/// bounds, if the profile has them.
 std::vector<std::string> describeMix(const Profile &P) {
   constexpr size_t Shown = 6;
 
@@ -49,6 +51,9 @@ std::vector<std::string> describeMix(const Profile &P) {
         std::pair("Stalls: ", describeStalls(P.Kernels))})
     if (!Text.empty())
       Lines.push_back(Title + Text);
+  const KernelProfile &First = *P.Kernels.front();
+  if (const std::string Text = Bounds(First).describe(); !Text.empty())
+    Lines.push_back(printable(First.ShortName) + ": " + Text);
   return Lines;
 }
 
@@ -91,7 +96,7 @@ void writeSummary(Output &Out, const Profile &P, const TableOptions &Options) {
 
   // One line says how many kernels were left out.
   const size_t Kernels = P.Kernels.size() <= Room ? P.Kernels.size() : Room - 1;
-  TableOptions{Format::Text, Options.Top.value_or(Kernels)}.writeTextOrCsv(
+  TableOptions{Format::Text, Options.Top.value_or(Kernels)}.write(
       Out << "\n", kernelView(P));
   Room -= std::min(P.Kernels.size(), Room);
   if (!Mix.empty())
@@ -152,7 +157,7 @@ void runReport(const CommandOptions &Options, Output &Out) {
     writeJsonReport(Out, P, V, T, Options.Print.limit());
   } else if (Options.Print.Form == Format::Csv) {
     printNotes(P);
-    Options.Print.writeTextOrCsv(Out, T);
+    Options.Print.write(Out, T);
   } else if (Options.View.empty()) {
     constexpr size_t MostNotes = 4;
     writeHeading(Out, P, MostNotes);
@@ -161,7 +166,7 @@ void runReport(const CommandOptions &Options, Output &Out) {
     writeHeading(Out, P);
     if (V.Preface)
       Out << V.Preface(P.Kernels);
-    Options.Print.writeTextOrCsv(Out << "\n", T);
+    Options.Print.write(Out << "\n", T);
   }
 }
 

@@ -9,6 +9,7 @@
 cf_add_library(cf_report_model
   USES cf_report_machine cf_flux cf_sass_analysis
   SOURCES
+    Bounds.cpp
     Calls.cpp
     Caveats.cpp
     ControlFlow.cpp
@@ -26,3 +27,4 @@ cf_add_library(cf_report_model
     SourceSearch.cpp
     Timeline.cpp
     WarpCosts.cpp)
+target_include_directories(cf_report_model SYSTEM PRIVATE "${COUNTERFLOW_CUDA_INCLUDE_DIR}")

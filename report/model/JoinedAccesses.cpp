@@ -78,9 +78,10 @@ struct Joinable {
 } // namespace
 
 bool hasJoinableAccesses(const KernelProfile &K) {
-  return std::ranges::any_of(measureAccesses(K), [&](const LineAccesses &Line) {
-    return Joinable(K, Line).explains(Line.Sum);
-  });
+  return std::ranges::any_of(measureAccesses(K, /*ByCaller=*/true),
+                             [&](const LineAccesses &Line) {
+                               return Joinable(K, Line).explains(Line.Sum);
+                             });
 }
 
 bool isConflictCertain(const KernelProfile &K, const LineAccesses &Line) {

@@ -43,6 +43,11 @@ struct LaunchTotals {
   }
   /// Launches that ran instrumented and yet have no counts.
   [[nodiscard]] uint64_t lost() const;
+  /// For a part of Whole: its true time if Whole has any, else its instrumented
+  /// time on a GPU.
+  [[nodiscard]] uint64_t bestNs(const LaunchTotals &Whole) const {
+    return Whole.Timed != 0 ? TrueNs : GpuNs;
+  }
 };
 
 /// A kernel's warp-level figures, summed over the launches that have them.
@@ -130,8 +135,8 @@ struct KernelProfile {
   /// Its launch with the most instructions.
   profile::Launch Heaviest;
   uint64_t HeaviestInstructions = 0;
-  /// The SMs of the device that ran that launch; 0 if unknown.
-  uint32_t Multiprocessors = 0;
+  /// The GPU that ran that launch, if its SMs are known.
+  std::optional<profile::DeviceInfo> Device;
 
   /// Its own code first. Empty unless it was counted in machine code, or CUPTI
   /// measured that.
@@ -216,7 +221,8 @@ struct CacheSizes {
 
 struct Profile {
   std::vector<RunProfile> Runs;
-  /// The launched kernels: by true time if there is any, then by instructions.
+  /// The launched kernels: by true time, by time on a GPU, then by
+  /// instructions.
   KernelList Kernels;
   /// The other kernels of the same source files, with counts of zero.
   KernelList NeverLaunched;

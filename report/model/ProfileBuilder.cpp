@@ -210,8 +210,9 @@ void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
     Sum.HeaviestInstructions = K.LastInstructions;
     Sum.Heaviest = L;
     for (const profile::DeviceInfo &Device : Run.Devices)
-      if (Device.Ordinal == L.Device && Run.Info.Where == profile::Backend::Gpu)
-        Sum.Multiprocessors = Device.Multiprocessors;
+      if (Device.Ordinal == L.Device && Device.Multiprocessors != 0 &&
+          Run.Info.Where == profile::Backend::Gpu)
+        Sum.Device = Device;
   }
 }
 
@@ -328,7 +329,7 @@ Profile ProfileBuilder::finish() {
                  : Selected.hasAllLaunches() ? "--kernel"
                                              : "--kernel and --launch"));
   sortByMost(Result.Kernels, [](const KernelProfile *K) {
-    return std::tuple(K->Totals.TrueNs, K->Totals.Instructions,
+    return std::tuple(K->Totals.TrueNs, K->Totals.GpuNs, K->Totals.Instructions,
                       K->MachineTotal.Samples, K->MachineTotal.Warps);
   });
   giveShortNames(Result);

@@ -206,19 +206,35 @@ std::vector<SourceLine> linesOfInstructions(const KernelProfile &K) {
   return Lines;
 }
 
-std::vector<LineAccesses> measureAccesses(const KernelProfile &K) {
+std::vector<uint32_t> positionsOfInstructions(const KernelProfile &K) {
+  std::vector<uint32_t> Positions;
+  for (const CountedFunction &F : K.functions())
+    F.forEachInstruction([&](const profile::Instruction &I, uint64_t) {
+      Positions.push_back(I.Position);
+    });
+  return Positions;
+}
+
+std::vector<LineAccesses> measureAccesses(const KernelProfile &K,
+                                          bool ByCaller) {
   std::vector<LineAccesses> Result;
   if (K.Warps.Sites.empty())
     return Result;
   const std::vector<SourceLine> Lines = linesOfInstructions(K);
   const std::vector<bool> IsSized = findSizedInstructions(K);
-  std::map<std::tuple<SourceLine, ptx::Access, MemorySpace, bool>, size_t>
+  const std::vector<uint32_t> Positions = positionsOfInstructions(K);
+  std::map<std::tuple<std::vector<SourceLine>, ptx::Access, MemorySpace, bool>,
+           size_t>
       Known;
   for (SiteFigures Site : K.Warps.Sites) {
     Site.What = std::min(Site.What, ptx::Access::Atomic);
     const SourceLine Where = Lines[Site.Instruction];
+    std::vector<SourceLine> Chain;
+    if (ByCaller)
+      Chain = callersOf(*K.Unit, Positions[Site.Instruction], Where);
+    Chain.push_back(Where);
     const auto [Entry, IsNew] = Known.try_emplace(
-        {Where, Site.What, Site.Space, Site.HasAddresses}, Result.size());
+        {Chain, Site.What, Site.Space, Site.HasAddresses}, Result.size());
     if (IsNew)
       Result.push_back({Where, Site});
     else

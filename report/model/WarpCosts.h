@@ -37,6 +37,9 @@ WarpWork measureWarps(const KernelProfile &K);
 /// SiteFigures::Instruction.
 std::vector<SourceLine> linesOfInstructions(const KernelProfile &K);
 
+/// In that order too.
+std::vector<uint32_t> positionsOfInstructions(const KernelProfile &K);
+
 /// The lines that ran. They are the user's, as for LineCost::Users.
 std::map<SourceLine, WarpWork> measureWarpLines(const KernelProfile &K);
 
@@ -49,7 +52,9 @@ struct LineAccesses {
   bool HasBytes = true;
 };
 
-std::vector<LineAccesses> measureAccesses(const KernelProfile &K);
+/// With ByCaller, each chain of inlined calls to a line has its own.
+std::vector<LineAccesses> measureAccesses(const KernelProfile &K,
+                                          bool ByCaller = false);
 
 struct WarpBlock {
   const profile::Function *Function = nullptr;

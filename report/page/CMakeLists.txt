@@ -1,4 +1,4 @@
-# The page of `counterflow html`, which needs no network and no other file.
+# The pages of `counterflow html` and `diff`, which need no network and no other file.
 # Html.cpp and PageKernel.cpp write the profile as JSON between the HTML, CSS and
 # scripts of this folder, which draw it in the browser.
 
@@ -21,7 +21,10 @@ endfunction()
 cf_read_page(PageHead head.html)
 cf_read_page(PageStyle page.css)
 cf_read_page(PageBody body.html)
-cf_read_page(PageScript elements.js graph.js source.js code.js caches.js kernel.js
+cf_read_page(CommonScript elements.js numbers.js table.js address.js)
+cf_read_page(PageScript panes.js graph.js source.js code.js caches.js kernel.js
   roofline.js timeline.js overview.js)
+cf_read_page(ComparisonBody comparison.html)
+cf_read_page(ComparisonScript comparison.js)
 configure_file(PageText.h.in generated/report/page/PageText.h @ONLY)
 target_include_directories(cf_report_page PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

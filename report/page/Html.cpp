@@ -4,6 +4,7 @@
 
 #include "report/page/Html.h"
 
+#include "report/model/Bounds.h"
 #include "report/model/ProgramCode.h"
 #include "report/model/Timeline.h"
 #include "report/page/PageCaches.h"
@@ -23,35 +24,19 @@ namespace {
 /// This keeps the page quick to open, however many launches there are.
 constexpr size_t MostSlices = 20'000;
 
-/// The results that one SM gives per cycle, from the CUDA programming guide's
-/// table of instruction throughput.
-struct SmWidth {
-  uint32_t Single;
-  uint32_t Double;
-};
-
-SmWidth widthOf(uint32_t Architecture) {
-  if (Architecture == 70 || Architecture == 80)
-    return {64, 32};
-  if (Architecture == 90 || Architecture == 100)
-    return {128, 64};
-  return {Architecture < 80 ? 64U : 128U, 2};
-}
-
 /// The first device's peaks, per second.
 void writeRoofs(JsonWriter &Json, const Profile &P) {
-  if (P.Runs.empty() || P.Runs.front().Devices.empty() ||
-      P.Runs.front().Devices.front().MemoryClockKhz == 0)
+  if (P.Runs.empty() || P.Runs.front().Devices.empty())
     return Json.null();
   const profile::DeviceInfo &D = P.Runs.front().Devices.front();
-  // A fused multiply-add is two FLOPs, and memory moves on both clock edges.
-  const uint64_t PerLane = uint64_t{2000} * D.ClockKhz * D.Multiprocessors;
+  const std::optional<Peaks> Peak = peaksOf(D);
+  if (!Peak)
+    return Json.null();
   Json.object([&] {
     Json.key("device").value(D.Name);
-    Json.key("fp32").value(PerLane * widthOf(D.ComputeCapability).Single);
-    Json.key("fp64").value(PerLane * widthOf(D.ComputeCapability).Double);
-    Json.key("bytes").value(uint64_t{2000} * D.MemoryClockKhz *
-                            D.MemoryBusBits / 8);
+    Json.key("fp32").value(Peak->Single);
+    Json.key("fp64").value(Peak->Double);
+    Json.key("bytes").value(Peak->Bytes);
   });
 }
 
@@ -65,6 +50,22 @@ std::string withoutHostInPaths(std::string_view Note, std::string_view Host) {
   return join(Words, " ");
 }
 
+void writeTop(Output &Out, std::string_view Body) {
+  Out << PageHead << "<style>\n" << PageStyle << "</style>\n" << Body;
+}
+
+void writeData(Output &Out, const std::string &Id, auto &&Fill) {
+  Out << R"(<script type="application/json" id=")" << Id << "\">";
+  JsonWriter Json(Out);
+  Json.object([&] { Fill(Json); });
+  Out << "</script>\n";
+}
+
+void writeBottom(Output &Out, std::string_view Script) {
+  Out << "<script>\n"
+      << CommonScript << Script << "</script>\n</body>\n</html>\n";
+}
+
 class PageWriter {
 public:
   PageWriter(const Profile &P, Output &Out) : P(P), Out(Out) {
@@ -73,26 +74,19 @@ public:
   }
 
   void write() {
-    Out << PageHead << "<style>\n" << PageStyle << "</style>\n" << PageBody;
+    writeTop(Out, PageBody);
     const PageCaches Caches(P);
     for (const KernelProfile *K : P.Kernels)
-      writeData(fmt::format("kernel{}", KernelNumbers[K]),
+      writeData(Out, fmt::format("kernel{}", KernelNumbers[K]),
                 [&](JsonWriter &Json) {
                   Code.writeKernel(Json, *K);
                   Caches.write(Json, *K);
                 });
-    writeData("profile", [&](JsonWriter &Json) { writeOverview(Json); });
-    Out << "<script>\n" << PageScript << "</script>\n</body>\n</html>\n";
+    writeData(Out, "profile", [&](JsonWriter &Json) { writeOverview(Json); });
+    writeBottom(Out, PageScript);
   }
 
 private:
-  void writeData(const std::string &Id, auto &&Fill) {
-    Out << R"(<script type="application/json" id=")" << Id << "\">";
-    JsonWriter Json(Out);
-    Json.object([&] { Fill(Json); });
-    Out << "</script>\n";
-  }
-
   void writeOverview(JsonWriter &Json) {
     Json.key("heading").list(describeProfile(P));
     Json.key("code").value(codeName(P.Kernels));
@@ -103,6 +97,7 @@ private:
       Json.array([&] {
         Json.value(F.Kernel ? KernelNumbers[F.Kernel] : -1);
         Code.writePlace(Json, F.Where);
+        Json.values(F.Metric, F.Instruction);
       });
     });
     writeJson(Json.key("kernels"), kernelView(P));
@@ -195,5 +190,12 @@ void removeHostsAndArguments(Profile &P) {
 }
 
 void writeHtml(const Profile &P, Output &Out) { PageWriter(P, Out).write(); }
+
+void writeComparisonPage(Output &Out,
+                         const std::function<void(JsonWriter &)> &WriteData) {
+  writeTop(Out, ComparisonBody);
+  writeData(Out, "profile", WriteData);
+  writeBottom(Out, ComparisonScript);
+}
 
 } // namespace cf::report

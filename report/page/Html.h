@@ -3,7 +3,9 @@
 #pragma once
 
 #include "report/model/Profile.h"
-#include "report/text/Output.h"
+#include "report/text/Json.h"
+
+#include <functional>
 
 namespace cf::report {
 
@@ -17,5 +19,9 @@ void removeHostsAndArguments(Profile &P);
 
 /// Needs Profile::Launches.
 void writeHtml(const Profile &P, Output &Out);
+
+/// The page of `counterflow diff`. WriteData writes the fields of an object.
+void writeComparisonPage(Output &Out,
+                         const std::function<void(JsonWriter &)> &WriteData);
 
 } // namespace cf::report

@@ -3,6 +3,7 @@
 
 #include "report/page/PageKernel.h"
 
+#include "report/model/Bounds.h"
 #include "report/model/ControlFlow.h"
 #include "report/model/Lists.h"
 #include "report/model/Names.h"
@@ -22,6 +23,14 @@ uint64_t countMachineInstructions(const KernelProfile &K) {
                           : F.Cubin->elf().sections()[F.Section].Bytes.size() /
                                 cubin::MachineInstructionBytes;
   });
+}
+
+/// The first kernel fits whatever its size, so --kernel can show any.
+bool take(uint64_t &Left, uint64_t Size) {
+  if (Size > Left && Left != PageKernelWriter::Room)
+    return false;
+  Left -= std::min(Left, Size);
+  return true;
 }
 
 } // namespace
@@ -69,6 +78,7 @@ void PageKernelWriter::writeFiles(JsonWriter &Json) {
 void PageKernelWriter::writeKernel(JsonWriter &Json, const KernelProfile &K) {
   LaunchLines.insert(Unified.unify(launchLine(K)));
   Json.key("reason").value(K.Reason);
+  Json.key("bounds").value(Bounds(K).describe());
   writeJson(Json.key("mix"), mixView({&K}));
   Json.key("stalls").list(K.MachineTotal.Stalls, [&](const auto &Stall) {
     Json.tuple(Stall.first, Stall.second);
@@ -135,9 +145,8 @@ void PageKernelWriter::writePtx(JsonWriter &Json, const KernelProfile &K) {
   for (const CountedFunction &F : Functions)
     for (const profile::Block &B : F.Code->Blocks)
       Size += B.Instructions.size();
-  if (Size > PtxLeft)
+  if (!take(PtxLeft, Size))
     return;
-  PtxLeft -= Size;
 
   const MachineLines Lines(K);
   std::span<const uint64_t> Issues = K.Warps.Issues;
@@ -177,9 +186,8 @@ void PageKernelWriter::writeSass(JsonWriter &Json, const KernelProfile &K) {
   const uint64_t Size = countMachineInstructions(K);
   std::string Problem;
   Json.key("sass").array([&] {
-    if (Size > SassLeft)
+    if (!take(SassLeft, Size))
       return;
-    SassLeft -= Size;
     std::string_view Routine = K.Machine.front().Name;
     for (const MachineFunction &F : K.Machine)
       Problem = F.whyNoText().value_or(Problem);

@@ -12,6 +12,9 @@ namespace cf::report {
 /// The heaviest kernels must come first, since the room for code runs out.
 class PageKernelWriter {
 public:
+  /// In instructions. It keeps the page small, however large the profile.
+  static constexpr uint64_t Room = 200'000;
+
   /// Writes the fields of an object.
   void writeKernel(JsonWriter &Json, const KernelProfile &K);
   /// Writes two values: an index into the list of files, or -1, and the line.
@@ -36,9 +39,8 @@ private:
   std::set<SourceLine> LaunchLines;
   /// The current kernel's instructions, numbered as the page lists them.
   std::unordered_map<const profile::Instruction *, int64_t> PtxNumbers;
-  /// Room for instructions. It keeps the page small, however large the profile.
-  uint64_t PtxLeft = 200'000;
-  uint64_t SassLeft = 200'000;
+  uint64_t PtxLeft = Room;
+  uint64_t SassLeft = Room;
 };
 
 } // namespace cf::report

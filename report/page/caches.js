@@ -28,5 +28,5 @@ function showCaches(caches) {
     });
     return html("div", {}, picture);
   }));
-  byId("cachesNote").textContent = `modelled, not measured, for ${count(caches.launches)} ${caches.launches === 1 ? "launch" : "launches"}`;
+  byId("cachesNote").textContent = `modelled, not measured, for ${countOf(caches.launches, "launch", "launches")}`;
 }

@@ -1,5 +1,5 @@
-// What every part of the page uses. The profile's text reaches the document
-// only as text nodes, never as markup.
+// Making elements, and reaching them by mouse and keyboard. The profile's text
+// reaches the document only as text nodes, never as markup.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
@@ -26,48 +26,49 @@ const largest = (values) => values.reduce((most, value) => Math.max(most, value)
 const heat = (value, most) => `--heat:${most ? (value / most).toFixed(3) : 0}`;
 const colour = (index) => `hsl(${(215 + index * 137.5) % 360} 55% 55%)`;
 
-const wholeNumbers = new Intl.NumberFormat("en-US");
-const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-const count = (value) => wholeNumbers.format(value);
-const real = (value) => threeDigits.format(value);
-const percent = (value) => (value > 0 && value < 0.05 ? "<0.1%" : `${value.toFixed(1)}%`);
-
-function inUnits(value, units) {
-  let power = 0;
-  for (; value >= 999.5 && power + 1 < units.length; power++) value /= 1000;
-  return `${real(value)} ${units[power]}`.trim();
+/** Tab stops at one item of a list, however long that is. */
+function setTabStop(list, item) {
+  if (!item) return;
+  list.querySelector('[tabindex="0"]')?.setAttribute("tabindex", -1);
+  item.setAttribute("tabindex", 0);
 }
-const scaled = (value) => inUnits(value, ["", "k", "M", "G", "T", "P"]);
-const bytes = (value) => inUnits(value, ["B", "kB", "MB", "GB", "TB", "PB"]);
-const duration = (microseconds) => inUnits(microseconds, ["\u00b5s", "ms", "s"]);
 
-/** Columns are [title, value of a row, format]. A click on a title sorts by it. */
-function showTable(table, rows, allColumns, onPick) {
-  const columns = allColumns.filter(([, value]) => rows.some((row, number) => (value(row, number) ?? "") !== ""));
-  const lines = rows.map((row, number) => {
-    const values = columns.map(([, value]) => value(row, number) ?? null);
-    const node = html("tr", { "data-number": number, tabindex: onPick && 0, style: `--kernel:${colour(number)}` },
-      ...values.map((value, at) =>
-      html("td", columns[at][2] === percent ? { class: "bar", style: heat(value, 100) } : {},
-        value === null ? "\u2013" : columns[at][2](value))));
-    if (onPick) {
-      node.onclick = () => onPick(number);
-      node.onkeydown = ({ key }) => key === "Enter" && onPick(number);
-    }
-    return { node, values };
+/** Calls the action of a plain key, and leaves all other keys to the browser. */
+function onKeys(node, actions) {
+  node.onkeydown = (event) => {
+    if (!Object.hasOwn(actions, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    actions[event.key](event.target);
+  };
+}
+
+/** A click, Enter or Space picks an item, and the arrows, Home and End move among them. */
+function offerItems(list, selector, onPick, isReversed = false) {
+  const items = () => {
+    const shown = [...list.querySelectorAll(selector)].filter((item) => !item.hidden);
+    return isReversed ? shown.reverse() : shown;
+  };
+  const move = (indexOf) => (item) => {
+    const all = items();
+    const next = all[indexOf(all.indexOf(item), all.length)];
+    setTabStop(list, next);
+    next?.focus();
+  };
+  const pick = (target) => {
+    const item = target.closest(selector);
+    if (!item) return;
+    setTabStop(list, item);
+    item.focus({ preventScroll: true });
+    onPick(item);
+  };
+  list.onclick = ({ target }) => pick(target);
+  onKeys(list, {
+    Enter: pick,
+    " ": pick,
+    ArrowDown: move((at) => at + 1),
+    ArrowUp: move((at) => at - 1),
+    Home: move(() => 0),
+    End: move((at, length) => length - 1),
   });
-  const body = html("tbody");
-  const arrange = () => setChildren(body, lines.map((line) => line.node));
-  const titles = columns.map(([title, , format], at) => {
-    const node = html("th", {}, title);
-    node.onclick = () => {
-      lines.sort((a, b) => format === String
-        ? String(a.values[at]).localeCompare(String(b.values[at]), "en", { numeric: true })
-        : b.values[at] - a.values[at]);
-      arrange();
-    };
-    return node;
-  });
-  arrange();
-  table.replaceChildren(html("thead", {}, html("tr", {}, ...titles)), body);
+  setTabStop(list, items()[0]);
 }

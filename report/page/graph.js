@@ -16,7 +16,7 @@ function assignLanes(arcs) {
   return lanes.length;
 }
 
-function drawGraph(code, onPick) {
+function drawGraph(code) {
   const arcs = code.edges.map(([from, to, taken]) => ({
     from, to, taken, first: Math.min(from, to), last: Math.max(from, to),
   }));
@@ -55,7 +55,7 @@ function drawGraph(code, onPick) {
   const most = largest(costs);
   code.blocks.forEach((block, index) => {
     const name = block.label.length > 21 ? `${block.label.slice(0, 20)}\u2026` : block.label;
-    const node = svg("g", { class: code.counts[index] ? "" : "never", style: heat(costs[index], most) },
+    const node = svg("g", { class: code.counts[index] ? "" : "never", "data-block": index, role: "button", style: heat(costs[index], most) },
       svg("title", {}, `${block.label}: ${count(code.counts[index])} threads${block.warps ? `, ${count(block.warps)} warps` : ""}`),
       svg("rect", { x: left, y: top(index), width: box.width, height: box.height, rx: 5 }),
       svg("text", { x: left + 6, y: top(index) + 14, "font-weight": 700 }, name),
@@ -63,7 +63,6 @@ function drawGraph(code, onPick) {
     if (block.warps)
       node.append(svg("rect", { class: "lanes", x: left + 2, y: top(index) + box.height - 4, height: 3, width: ((box.width - 4) * block.threads) / block.warps / 32 },
         svg("title", {}, lanesOf(block.threads, block.warps))));
-    node.onclick = () => onPick(index);
     picture.append(node);
   });
   return picture;

@@ -3,7 +3,7 @@
 const partColours = new Map();
 
 function showFacts(row, detail) {
-  const facts = row.launches ? [`${count(row.launches)} ${row.launches === 1 ? "launch" : "launches"}`] : [];
+  const facts = row.launches ? [countOf(row.launches, "launch", "launches")] : [];
   if (row.not_counted) facts.push(`${row.not_counted}${detail.reason ? ` (${detail.reason})` : ""}`);
   if (row.instructions_per_thread) facts.push(`${real(row.instructions_per_thread)} instructions per thread`);
   if (row.sass_warp_instructions) facts.push(`${scaled(row.sass_warp_instructions)} warp-level SASS instructions`);
@@ -12,6 +12,7 @@ function showFacts(row, detail) {
     if (row[`flops_${kind}`]) facts.push(`${scaled(row[`flops_${kind}`])} ${kind} FLOPs`);
   for (const space of ["global", "generic", "shared", "local", "const", "tensor_memory"])
     if (row[`${space}_bytes`]) facts.push(`${bytes(row[`${space}_bytes`])} ${space.replace("_", " ")}`);
+  byId("bounds").textContent = detail.bounds;
   byId("signature").textContent = row.kernel;
   byId("kernelFacts").textContent = facts.join(" \u00b7 ");
 }
@@ -32,7 +33,8 @@ function showShares(place, title, parts) {
 
 function showWaste({ accesses, branches }) {
   const lineColumn = ["line", ([file, line]) => briefPlace(file, line), String];
-  const pickFrom = (rows) => (number) => pickPlace(placeOf(...rows[number]));
+  const pickFrom = (rows, metricOf) => (number) => go(
+    { line: nameOfPlace(placeOf(...rows[number])), ptx: undefined, metric: metricOf(rows[number]) }, { isAfar: true });
   byId("accessesPart").hidden = !accesses.length;
   showTable(byId("accesses"), accesses, [
     lineColumn,
@@ -41,19 +43,18 @@ function showWaste({ accesses, branches }) {
     ["sectors or wavefronts each", (row) => (row[5] === undefined ? null : row[5] / row[4]), real],
     ["ideal", (row) => (row[6] === undefined ? null : row[6] / row[4]), real],
     ["waste", (row) => (row[5] ? 100 - (100 * row[6]) / row[5] : null), percent],
-  ], pickFrom(accesses));
+  ], pickFrom(accesses, ([, , , space]) => (space === "shared" ? "excess_wavefronts" : "excess_sectors")));
   byId("branchesPart").hidden = !branches.length;
   showTable(byId("branches"), branches, [
     lineColumn,
     ["warps", (row) => row[2], count],
     ["split", (row) => (100 * row[3]) / row[2], percent],
     ["instructions that lanes sat out", (row) => row[4], scaled],
-  ], pickFrom(branches));
+  ], pickFrom(branches, () => "split_branches"));
 }
 
-function showKernel(number, place) {
-  for (const row of byId("kernels").querySelectorAll("tbody tr"))
-    row.classList.toggle("picked", Number(row.dataset.number) === number);
+/** Shows all but the source, and returns the kernel's data. */
+function showKernel(number) {
   const kernel = profile.kernels[number];
   const detail = readData(`kernel${number}`);
   byId("kernelName").textContent = profile.shortNames[number];
@@ -66,7 +67,7 @@ function showKernel(number, place) {
   byId("ptxPane").hidden = kernel.code === "sass" || (!isCounted && !detail.functions);
   byId("sassPane").hidden = !detail.sass;
   byId("graphPane").hidden = !isCounted;
-  const hottest = showSource(detail);
+  placeSplitters();
   showPtx(detail.functions ?? []);
   showSass({ sass: [], ...detail }, kernel);
   if (isCounted) showGraph(detail.functions ?? []);
@@ -75,5 +76,23 @@ function showKernel(number, place) {
   const lacking = [kernel.requests === null && "coalescing, bank conflicts", kernel.lanes === null && "divergence", !detail.sass && "SASS"];
   byId("moreToCollect").textContent = isCounted && lacking.some(Boolean)
     ? `Not in this profile: ${lacking.filter(Boolean).join(", ")}. counterflow run --collect all gets what the machine allows.` : "";
-  pickPlace(place ?? hottest);
+  return detail;
+}
+
+/** The view of a kernel from its start. The metric stays. */
+const kernelView = (number) => ({ kernel: profile.shortNames[number], line: undefined, ptx: undefined, finding: undefined });
+const pickKernel = (number, how) => go(kernelView(number), how);
+
+let shown = {};
+
+/** Draws only what has changed, so that focus and scroll positions stay. */
+function showKernelView(number, { from, isAfar }) {
+  const place = placeNamed(view.line);
+  if (shown.number !== number) shown = { number, detail: showKernel(number) };
+  if (shown.metric !== (view.metric ?? "") || (place && !from && !byId("source").querySelector(`[data-place="${place}"]`)))
+    Object.assign(shown, { metric: view.metric ?? "", hottest: showSource(shown.detail, place) });
+  markPlace(view.line || view.ptx ? place : shown.hottest, view.ptx, from);
+  if (!isAfar) return;
+  byId("code").scrollIntoView({ block: "nearest" });
+  byId("panes").querySelector(':scope > :not([hidden]) .pane [tabindex="0"]')?.focus({ preventScroll: true });
 }

@@ -14,8 +14,8 @@ const totalColumns = [
 const uncountedColumn = ["not counted", (row) => row.not_counted, String];
 
 function showKernels() {
-  showTable(byId("kernels"), profile.kernels, [
-    ["kernel", (row, number) => profile.shortNames[number], String],
+  const rows = showTable(byId("kernels"), profile.kernels, [
+    ["kernel", (row, number) => profile.shortNames[number], asName],
     ...totalColumns,
     ["FLOPs", (row) => row.flops, scaled],
     [profile.kernels.some((row) => row.generic_bytes) ? "global+generic" : "global",
@@ -25,27 +25,67 @@ function showKernels() {
     ["warp SASS", (row) => (isCounted ? null : row.sass_warp_instructions), scaled],
     ["top stall", (row) => row.top_stall, String],
     uncountedColumn,
-  ], (number) => showKernel(number));
-  byId("search").oninput = ({ target }) => {
-    for (const row of byId("kernels").querySelectorAll("tbody tr"))
-      row.hidden = !profile.kernels[row.dataset.number].kernel.toLowerCase().includes(target.value.toLowerCase());
-  };
+  ], (number) => {
+    pickKernel(number);
+    byId("kernelName").scrollIntoView({ block: "nearest" });
+  });
+  rows.forEach((row, number) => fill(row.firstChild, { title: profile.kernels[number].kernel, style: `--kernel:${colour(number)}` }, []));
+  return rows;
 }
+
+function filterKernels(picked) {
+  kernelRows.forEach((row, number) => {
+    const { kernel, symbol } = profile.kernels[number];
+    row.hidden = !passesFilter(`${profile.shortNames[number]} ${kernel} ${symbol}`);
+    row.classList.toggle("picked", number === picked);
+  });
+  const passed = kernelRows.filter((row) => !row.hidden);
+  setTabStop(byId("kernels"), passed.find((row) => row.matches(".picked")) ?? passed[0]);
+  byId("matches").textContent = !view.filter?.trim() ? ""
+    : passed.length ? `${count(passed.length)} of ${count(kernelRows.length)}` : "No kernel's name matches the filter.";
+}
+
+const describeFinding = (finding, place) =>
+  [place, `: ${finding.figure}.`, html("p", { class: "faint" }, finding.cure)];
 
 function showFindings() {
   byId("findingsSection").hidden = !profile.findings.length;
   setChildren(byId("findings"), profile.findings.map((finding, index) => {
-    const [kernel, file, line] = profile.findingPlaces[index];
-    const link = kernel < 0 ? html("b", {}, finding.place) : html("a", { href: "#kernelSection" }, finding.place);
-    if (kernel >= 0) link.onclick = () => showKernel(kernel, placeOf(file, line));
-    return html("li", {}, link, `: ${finding.figure}.`, html("p", { class: "faint" }, finding.cure));
+    const [kernel, file, line, metric, ptx] = profile.findingPlaces[index];
+    if (kernel < 0) return html("li", {}, ...describeFinding(finding, html("b", {}, finding.place)));
+    const target = { ...kernelView(kernel), line: nameOfPlace(placeOf(file, line)), ptx, metric, finding: finding.kind };
+    const link = html("a", { href: addressOf(target) }, finding.place);
+    link.onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      go(target, { isAfar: true });
+    };
+    return html("li", {}, ...describeFinding(finding, link));
   }));
+}
+
+/** The finding that was followed stays beside the code. */
+function showAdvice(number) {
+  const finding = profile.findings.find(({ kind }, index) => kind === view.finding && profile.findingPlaces[index][0] === number);
+  byId("advice").hidden = !finding;
+  if (finding) byId("advice").replaceChildren(...describeFinding(finding, html("b", {}, finding.place)));
+}
+
+function showView(how) {
+  const named = profile.shortNames.indexOf(view.kernel);
+  const number = named < 0 ? firstKernel : named;
+  byId("unknownKernel").hidden = named >= 0;
+  byId("unknownKernel").textContent = `The address names the kernel ${view.kernel}, which this page does not have.`;
+  filterKernels(number);
+  if (how.isStep === false) return;
+  showAdvice(number);
+  showKernelView(number, named < 0 ? {} : how);
 }
 
 document.title = `${profile.heading[0]} \u2013 Counterflow`;
 [byId("title").textContent, byId("totals").textContent] = profile.heading;
 setChildren(byId("notes"), profile.notes.map((note) => html("li", {}, `Note: ${note}`)));
-showKernels();
+const kernelRows = showKernels();
 showFindings();
 byId("runsSection").hidden = profile.runs.length < 2;
 showTable(byId("runs"), profile.runs, [
@@ -56,7 +96,8 @@ showTable(byId("runs"), profile.runs, [
 ]);
 byId("kernelSection").hidden = !profile.kernels.length;
 byId("timelineSection").hidden = !profile.slices.length;
-// A library's kernel may take longest, but has the least to show.
-if (profile.kernels.length) showKernel(Math.max(0, profile.kernels.findIndex((kernel) => kernel.unit)));
 showRoofline();
 if (profile.slices.length) showTimeline();
+// A library's kernel may take longest, but has the least to show.
+const firstKernel = Math.max(0, profile.kernels.findIndex((kernel) => kernel.unit));
+if (profile.kernels.length) followAddress({ kernel: profile.shortNames[firstKernel] }, showView);

@@ -25,29 +25,28 @@ function showRoofline() {
   const toX = (value) => left + ((Math.log10(value) - across[0]) / (across[1] - across[0])) * (width - left - 16);
   const toY = (value) => bottom - ((Math.log10(value) - up[0]) / (up[1] - up[0])) * (bottom - 8);
 
-  const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Roofline" },
+  const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Roofline" },
     svg("text", { x: (left + width) / 2, y: height - 4, "text-anchor": "middle" }, "FLOPs per byte asked of global memory"),
     svg("text", { transform: `translate(9 ${bottom / 2}) rotate(-90)`, "text-anchor": "middle" }, "FLOP/s"));
   for (let power = across[0]; power <= across[1]; power++)
     picture.append(svg("path", { class: "grid", d: `M${toX(10 ** power)} 8V${bottom}` }),
-      svg("text", { x: toX(10 ** power), y: bottom + 14, "text-anchor": "middle" }, scaled(10 ** power)));
+      svg("text", { x: toX(10 ** power), y: bottom + 14, "text-anchor": "middle" }, onAxis(10 ** power)));
   for (let power = up[0]; power <= up[1]; power++)
     picture.append(svg("path", { class: "grid", d: `M${left} ${toY(10 ** power)}H${width - 16}` }),
-      svg("text", { x: left - 5, y: toY(10 ** power) + 4, "text-anchor": "end" }, scaled(10 ** power)));
+      svg("text", { x: left - 5, y: toY(10 ** power) + 4, "text-anchor": "end" }, onAxis(10 ** power)));
 
   for (const kind of roofs ? ["fp32", "fp64"] : []) {
     const corners = [10 ** across[0], Math.max(10 ** across[0], roofs[kind] / roofs.bytes), 10 ** across[1]];
     picture.append(
       svg("polyline", { class: `roof ${kind}`, points: corners.map((at) => `${toX(at)},${toY(roofAt(at, roofs[kind]))}`).join(" ") }),
-      svg("text", { x: width - 20, y: toY(roofs[kind]) + (kind === "fp32" ? -4 : 13), "text-anchor": "end" }, `${kind} ${scaled(roofs[kind])}`));
+      svg("text", { x: width - 20, y: toY(roofs[kind]) + (kind === "fp32" ? -4 : 13), "text-anchor": "end" }, `${kind} ${onAxis(roofs[kind])}`));
   }
 
   const named = [];
   for (const { number, intensity, rate, time } of points) {
     const [x, y, name] = [toX(intensity), toY(rate), profile.shortNames[number]];
-    const dot = svg("circle", { cx: x, cy: y, r: 5, stroke: colour(number), fill: time === "none" ? "transparent" : colour(number) },
-      svg("title", {}, `${name}: ${real(intensity)} FLOP/B, ${time === "none" ? "at most " : ""}${scaled(rate)}FLOP/s`));
-    dot.onclick = () => showKernel(number);
+    const dot = svg("circle", { "data-number": number, role: "button", cx: x, cy: y, r: 5, stroke: colour(number), fill: time === "none" ? "transparent" : colour(number) },
+      svg("title", {}, `${name}: ${real(intensity)} FLOP/B, ${time === "none" ? "at most " : ""}${onAxis(rate)}FLOP/s`));
     // The heaviest come first, and stay on top.
     picture.insertBefore(dot, picture.querySelector("circle"));
     if (named.length < 6 && named.every(([otherX, otherY]) => Math.abs(otherY - y) > 12 || Math.abs(otherX - x) > 110)) {
@@ -56,6 +55,7 @@ function showRoofline() {
     }
   }
   byId("roofline").replaceChildren(picture);
+  offerItems(picture, "circle", ({ dataset }) => pickKernel(Number(dataset.number), { isAfar: true }), true);
   byId("rooflineDevice").textContent = roofs ? `${roofs.device}, ${bytes(roofs.bytes)}/s` : "";
   const has = (time) => points.some((point) => point.time === time);
   byId("rooflineNote").textContent = [

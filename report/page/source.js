@@ -1,14 +1,17 @@
-// A kernel's source, heat-mapped by one figure. Rows of source, PTX and SASS
-// that belong together share a data-place.
+// A kernel's source, heat-mapped by one figure.
 
 const contextLines = 3;
-const placeOf = (file, line) => (file < 0 ? undefined : `${file}:${line}`);
 const briefPlace = (file, line) => (file < 0 ? "(no line)" : `${profile.files[file].path.split("/").pop()}:${line}`);
 
-/** What a line can be mapped by, and where its row of detail.lines has that. */
+/** What a line can be mapped by, where its row of detail.lines has that, and its name in the address. */
 const measures = [
-  [`thread-level ${profile.code} instructions`, 2], ["stall samples", 9], ["warp-level SASS instructions", 8],
-  [profile.code === "PTX" ? "warp-level PTX instructions" : "watched warp instructions", 4], ["excess sectors", 6], ["bank conflicts", 7], ["split branches", 5],
+  [`thread-level ${profile.code} instructions`, 2, "instructions"],
+  ["stall samples", 9, "stall_samples"],
+  ["warp-level SASS instructions", 8, "sass_warp_instructions"],
+  [profile.code === "PTX" ? "warp-level PTX instructions" : "watched warp instructions", 4, "warp_instructions"],
+  ["excess sectors", 6, "excess_sectors"],
+  ["bank conflicts", 7, "excess_wavefronts"],
+  ["split branches", 5, "split_branches"],
 ];
 const executionsAt = 3;
 /** A probe's counters come behind those. */
@@ -36,7 +39,7 @@ function sourceRows(file, costs, describe) {
       if (lines.has(near)) shown.add(near);
 
   const remark = lines.size || profile.files[file].isSystem ? "" : " (its text was not found)";
-  const rows = [html("div", { class: "row title", title: path }, path.split("/").pop() + remark)];
+  const rows = [html("div", { class: "row title", title: path }, html("span", {}, path.split("/").pop() + remark))];
   let previous = 0;
   for (const line of [...shown].sort((a, b) => a - b)) {
     if (previous && line > previous + 1 && lines.size) rows.push(html("div", { class: "row never" }, "\u22ef"));
@@ -51,8 +54,7 @@ function sourceRows(file, costs, describe) {
   return rows;
 }
 
-/** Returns the place of the hottest line. */
-function drawSource(detail, offered, at) {
+function drawSource(detail, offered, at, kept) {
   const isCounted = detail.mix.length > 0;
   const amount = (row) => row[at] ?? 0;
   const total = detail.lines.reduce((sum, row) => sum + amount(row), 0);
@@ -60,7 +62,7 @@ function drawSource(detail, offered, at) {
   for (const row of detail.lines) {
     const [file, line] = row;
     // A library's line matters only if it has much work that no user's line took.
-    if (file < 0 || (profile.files[file].isSystem && amount(row) <= total / 200)) continue;
+    if (file < 0 || (profile.files[file].isSystem && amount(row) <= total / 200 && placeOf(file, line) !== kept)) continue;
     if (!files.has(file)) files.set(file, { total: 0, costs: new Map() });
     files.get(file).total += amount(row);
     files.get(file).costs.set(line, row);
@@ -83,22 +85,19 @@ function drawSource(detail, offered, at) {
   };
   const rows = [...files].sort((a, b) => b[1].total - a[1].total)
     .flatMap(([file, { costs }]) => sourceRows(file, costs, describe));
-  setChildren(byId("source"), rows.length ? rows : [html("p", { class: "faint" }, "The profile has no source lines of this kernel.")]);
+  fillPane(byId("source"), rows.length ? rows : [html("p", { class: "faint" }, "The profile has no source lines of this kernel.")]);
   const hottest = placed.find((row) => amount(row) === most);
   return hottest && placeOf(...hottest);
 }
 
-/** Keeps the figure that was chosen last, if this kernel has it. */
-function showSource(detail) {
-  const offered = [...measures, ...detail.counters.map((name, index) => [name, countersAt + index])]
+/** Shows the view's figure, if this kernel has it. Returns the place of the hottest line. */
+function showSource(detail, kept) {
+  const offered = [...measures, ...detail.counters.map((name, index) => [name, countersAt + index, `probe:${name}`])]
     .filter(([, at]) => detail.lines.some((row) => row[at]));
+  const [, at, key] = offered.find(([, , other]) => other === view.metric) ?? offered[0] ?? measures[0];
   const menu = byId("measure");
-  const chosen = menu.dataset.chosen;
-  setChildren(menu, offered.map(([name, at]) => html("option", { value: at }, name)));
-  if (offered.some(([, at]) => String(at) === chosen)) menu.value = chosen;
-  menu.onchange = () => {
-    menu.dataset.chosen = menu.value;
-    pickPlace(drawSource(detail, offered, Number(menu.value)));
-  };
-  return drawSource(detail, offered, Number(menu.value || measures[0][1]));
+  setChildren(menu, offered.map(([name, , value]) => html("option", { value }, name)));
+  menu.value = key;
+  menu.onchange = () => go({ metric: menu.value });
+  return drawSource(detail, offered, at, kept);
 }

@@ -5,12 +5,14 @@ function showTimeline() {
   const canvas = byId("timeline");
   const [margin, axis, rowHeight, mostTracks] = [150, 22, 22, 256];
   const height = axis + rowHeight * Math.min(profile.tracks.length, mostTracks);
-  byId("timelineNote").textContent = `${isTimed ? "true" : "instrumented"} times; drag to zoom, double-click to reset`;
+  byId("timelineNote").textContent = `${isTimed ? "true" : "instrumented"} times; drag to zoom and double-click to reset, or use the arrows, +, \u2212 and 0`;
   const whole = [
     profile.slices.reduce((first, slice) => Math.min(first, slice[1]), Infinity),
     largest(profile.slices.map((slice) => slice[2])) + 1,
   ];
   let [start, end] = whole;
+  const inOrder = profile.slices.filter(([track]) => track < mostTracks).sort((a, b) => a[1] - b[1]);
+  let current = 0;
   const toX = (time) => margin + ((time - start) / (end - start)) * (canvas.clientWidth - margin);
   const toTime = (x) => start + ((x - margin) / (canvas.clientWidth - margin)) * (end - start);
   const span = ([, from, to]) => [Math.max(toX(from), margin), Math.max(toX(to), toX(from) + 1.5)];
@@ -34,6 +36,10 @@ function showTimeline() {
       pen.fillStyle = colour(slice[3]);
       if (right > left) pen.fillRect(left, axis + slice[0] * rowHeight + 2, right - left, rowHeight - 5);
     }
+    if (!canvas.matches(":focus-visible")) return;
+    const [left, right] = span(inOrder[current]);
+    pen.strokeStyle = getComputedStyle(document.body).color;
+    pen.strokeRect(left - 1.5, axis + inOrder[current][0] * rowHeight + 0.5, right - left + 3, rowHeight - 2);
   }
 
   const sliceAt = ({ offsetX, offsetY }) => profile.slices.find((slice) => {
@@ -46,6 +52,32 @@ function showTimeline() {
     return `${launches > 1 ? `${count(launches)} launches, the longest ${what}` : what}: ${duration((to - from) / 1000)}`;
   }
 
+  /** Goes to a slice, and shows that part of the time. */
+  function moveTo(index, width = end - start) {
+    current = Math.max(0, Math.min(index, inOrder.length - 1));
+    const [, from, to] = inOrder[current];
+    width = Math.max(1, Math.min(width, whole[1] - whole[0]));
+    if (width !== end - start || to < start || from > end) {
+      start = Math.max(whole[0], Math.min((from + to - width) / 2, whole[1] - width));
+      end = start + width;
+    }
+    byId("hovered").textContent = describe(inOrder[current]);
+    draw();
+  }
+
+  canvas.onfocus = () => canvas.matches(":focus-visible") && moveTo(current);
+  canvas.onblur = draw;
+  onKeys(canvas, {
+    ArrowLeft: () => moveTo(current - 1),
+    ArrowRight: () => moveTo(current + 1),
+    Home: () => moveTo(0),
+    End: () => moveTo(Infinity),
+    "+": () => moveTo(current, (end - start) / 2),
+    "-": () => moveTo(current, (end - start) * 2),
+    0: () => moveTo(current, Infinity),
+    Enter: () => pickKernel(inOrder[current][3], { isAfar: true }),
+  });
+
   let pressed = 0;
   canvas.onmousedown = (event) => { pressed = event.offsetX; };
   canvas.onmouseup = (event) => {
@@ -53,7 +85,8 @@ function showTimeline() {
       [start, end] = [toTime(pressed), toTime(event.offsetX)].sort((a, b) => a - b);
       draw();
     } else if (sliceAt(event)) {
-      showKernel(sliceAt(event)[3]);
+      current = inOrder.indexOf(sliceAt(event));
+      pickKernel(sliceAt(event)[3], { isAfar: true });
     }
   };
   canvas.onmousemove = (event) => {

@@ -122,7 +122,62 @@ void writeCsv(Output &Out, const Table &T, size_t Limit) {
   }
 }
 
+/// 0 for a column that is not shown. Rows are made once for this and once to be
+/// written, so that none has to be kept.
+std::vector<size_t> widthsOf(const Table &T, size_t Shown) {
+  std::vector<size_t> Widths(T.Columns.size());
+  for (size_t Index = 0; Index < Shown; ++Index) {
+    const Row Cells = rowAt(T, Index);
+    for (size_t At = 0; At < Cells.size(); ++At)
+      if (const Column &C = T.Columns[At]; !C.Title.empty())
+        if (const std::string Text = formatCell(Cells[At], C); !Text.empty())
+          Widths[At] = std::max({Widths[At], width(Text), C.Title.size()});
+  }
+  return Widths;
+}
+
+std::string markdownCell(const Cell &C, const Column &Of) {
+  std::string Text = formatCell(C, Of);
+  if (Of.Style != Look::Text)
+    return Text.empty() ? "-" : Text;
+  // A bar ends a cell even inside a code span.
+  replaceAll(Text, "|", "\\|");
+  return markdownCode(Text);
+}
+
+void writeMarkdown(Output &Out, const Table &T, size_t Limit) {
+  const size_t Shown = std::min(Limit, T.RowCount);
+  if (Shown == 0)
+    return writeText(Out, T);
+  const std::vector<size_t> Widths = widthsOf(T, Shown);
+  const auto WriteLine = [&](auto &&TextAt) {
+    for (size_t At = 0; At < Widths.size(); ++At)
+      if (Widths[At] != 0)
+        Out << "| " << TextAt(At) << " ";
+    Out << "|\n";
+  };
+  WriteLine([&](size_t At) { return T.Columns[At].Title; });
+  WriteLine([&](size_t At) {
+    return T.Columns[At].Style == Look::Text ? "---" : "--:";
+  });
+  for (size_t Index = 0; Index < Shown; ++Index) {
+    const Row Cells = rowAt(T, Index);
+    WriteLine(
+        [&](size_t At) { return markdownCell(Cells[At], T.Columns[At]); });
+  }
+}
+
 } // namespace
+
+std::string markdownCode(std::string_view Text) {
+  if (trim(Text).empty())
+    return "";
+  std::string Fence = "`";
+  while (Text.find(Fence) != std::string_view::npos)
+    Fence += Fence;
+  return fmt::format("{0}{1}{2}{1}{0}", Fence, Fence.size() > 1 ? " " : "",
+                     printable(Text));
+}
 
 ColumnList::ColumnList(std::initializer_list<ColumnList> Parts) {
   for (const ColumnList &Part : Parts)
@@ -142,16 +197,7 @@ void writeText(Output &Out, const Table &T, size_t Limit) {
     Out << "(none)\n";
     return;
   }
-  // Rows are made twice, first for the widths, so that none has to be kept.
-  std::vector<size_t> Widths(T.Columns.size());
-  for (size_t Index = 0; Index < Shown; ++Index) {
-    const Row Cells = rowAt(T, Index);
-    for (size_t At = 0; At < Cells.size(); ++At)
-      if (const Column &C = T.Columns[At]; !C.Title.empty())
-        if (const std::string Text = formatCell(Cells[At], C); !Text.empty())
-          Widths[At] = std::max({Widths[At], width(Text), C.Title.size()});
-  }
-
+  const std::vector<size_t> Widths = widthsOf(T, Shown);
   std::string Line;
   const auto WriteLine = [&](auto &&TextAt) {
     Line.clear();
@@ -176,23 +222,25 @@ void writeText(Output &Out, const Table &T, size_t Limit) {
 
 size_t TableOptions::limit() const {
   constexpr size_t Screenful = 40;
-  const size_t Rows = Top.value_or(Form == Format::Text ? Screenful : 0);
+  const size_t Rows =
+      Top.value_or(Form == Format::Csv || Form == Format::Json ? 0 : Screenful);
   return Rows == 0 ? SIZE_MAX : Rows;
 }
 
-void TableOptions::writeTextOrCsv(Output &Out, const Table &T) const {
+void TableOptions::write(Output &Out, const Table &T) const {
   assert(Form != Format::Json && "each command frames its own JSON");
   if (Form == Format::Csv)
     return writeCsv(Out, T, limit());
-  writeText(Out, T, limit());
+  const bool IsText = Form == Format::Text;
+  (IsText ? writeText : writeMarkdown)(Out, T, limit());
   if (T.RowCount > limit())
-    Out << "... and " << formatCount(T.RowCount - limit())
-        << " more; --top 0 shows all\n";
+    Out << (IsText ? "" : "\n") << "... and "
+        << formatCount(T.RowCount - limit()) << " more; --top 0 shows all\n";
 }
 
 void TableOptions::writeAlone(Output &Out, const Table &T) const {
   if (Form != Format::Json)
-    return writeTextOrCsv(Out, T);
+    return write(Out, T);
   JsonWriter Json(Out);
   Json.object([&] { writeJson(Json.key("rows"), T, limit()); });
   Out << "\n";

@@ -1,4 +1,4 @@
-// A view's result, and its three forms: text, CSV and JSON.
+// A view's result, and its forms: text, CSV, JSON and Markdown.
 
 #pragma once
 
@@ -93,23 +93,26 @@ struct Table {
   }
 };
 
-enum class Format : uint8_t { Text, Csv, Json };
+enum class Format : uint8_t { Text, Csv, Json, Markdown };
 
 /// --format and --top.
 struct TableOptions {
   Format Form = Format::Text;
-  /// 0 is all. Without it, text stops after a screenful and the others do not.
+  /// 0 is all. Without it, text and Markdown stop after a screenful.
   std::optional<size_t> Top;
 
   [[nodiscard]] size_t limit() const;
-  /// In text, also says how many rows were left out.
-  void writeTextOrCsv(Output &Out, const Table &T) const;
+  /// In any form but JSON. Those for people say how many rows were left out.
+  void write(Output &Out, const Table &T) const;
   /// In any form, for a command that prints nothing else.
   void writeAlone(Output &Out, const Table &T) const;
 };
 
 /// Writes the first Limit rows, without the columns that are empty in them.
 void writeText(Output &Out, const Table &T, size_t Limit = SIZE_MAX);
+/// A user's text as a code span, in which nothing is markup, a link or a
+/// mention.
+std::string markdownCode(std::string_view Text);
 /// Writes the first Limit rows, as an array of objects.
 void writeJson(JsonWriter &Json, const Table &T, size_t Limit = SIZE_MAX);
 

@@ -3,6 +3,7 @@
 #include "abi/Hardware.h"
 #include "isa/ptx/Operands.h"
 #include "profile/model/KernelBlocks.h"
+#include "report/model/Bounds.h"
 #include "report/traces/Parallel.h"
 #include "report/traces/ReuseStack.h"
 #include "report/traces/WarpStreams.h"
@@ -37,17 +38,11 @@ struct Chip {
 
     const uint32_t Generation = D.ComputeCapability;
     const profile::KernelResources &Uses = L.Kernel->Resources;
-    const uint64_t Warps = (L.Fields.Block.volume() + 31) / 32;
     const uint64_t Shared = Uses.StaticSharedBytes +
                             L.Fields.DynamicSharedBytes +
                             (Generation >= 80 ? KiB : 0);
-    const uint64_t Registers = (Uses.Registers + 7) / 8 * 8 * 32 * Warps;
-    constexpr uint64_t RegistersOfSm = 65536;
-    Resident = std::clamp<uint64_t>(
-        std::min({uint64_t{D.MostCtas}, D.MostThreads / (32 * Warps),
-                  D.SharedBytes / std::max<uint64_t>(Shared, 1),
-                  RegistersOfSm / std::max<uint64_t>(Registers, 1)}),
-        1, 32);
+    const auto Fit = occupancyOf(D, Uses, L.Fields);
+    Resident = Fit ? Fit->Ctas : 1;
 
     // From Volta on, shared memory is carved out of L1.
     const uint64_t Unified = Generation == 75                       ? 96

@@ -14,6 +14,7 @@ cf_add_library(cf_report_views
     FunctionView.cpp
     LaunchViews.cpp
     MachineViews.cpp
+    NextSteps.cpp
     Views.cpp
     WarpFindings.cpp
     WarpViews.cpp)

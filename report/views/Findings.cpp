@@ -1,5 +1,6 @@
 // The rules for what thread-level counts show: costly instructions, and launch
-// shapes. The others are in WarpFindings.cpp and MachineViews.cpp.
+// shapes. The others are in WarpFindings.cpp, MachineViews.cpp and
+// NextSteps.cpp.
 
 #include "report/views/Findings.h"
 
@@ -86,13 +87,18 @@ constexpr std::array<OpcodeRule, 6> OpcodeRules = {{
               !reaches(Facts, MemorySpace::Shared);
      }},
     {"generic-access", "accesses through generic pointers",
-     "Optimise (-O2), and inline functions that take pointers, so that their "
-     "space is known.",
+     "Inline the functions that take these pointers, and let each pointer lead "
+     "to one space only.",
      1,
      [](const Instruction &, const OpcodeFacts &Facts) {
        return reaches(Facts, MemorySpace::Generic);
      }},
 }};
+
+/// Only unoptimised code reaches most of its variables through the stack
+/// pointer.
+constexpr std::string_view UnoptimisedCure =
+    "Optimise (-O2, and no -G), so that variables stay in registers.";
 
 /// A finding must put a tenth of its kernel's work at stake.
 constexpr double LeastShare = 0.1;
@@ -101,8 +107,8 @@ constexpr double LeastShare = 0.1;
 constexpr double LeastKernelPercent = 0.5;
 
 bool isSignificant(const KernelProfile &K, const Profile &P) {
-  if (K.Totals.Timed != 0)
-    return percentOf(K.Totals.TrueNs, P.Totals.TrueNs) >= LeastKernelPercent;
+  if (const uint64_t Ns = K.Totals.bestNs(P.Totals); Ns != 0)
+    return percentOf(Ns, P.Totals.bestNs(P.Totals)) >= LeastKernelPercent;
   return P.Totals.Instructions == 0 ||
          percentOf(K.Totals.Instructions, P.Totals.Instructions) >=
              LeastKernelPercent;
@@ -119,6 +125,7 @@ void checkOpcodes(const KernelProfile &K, std::vector<Finding> &Findings) {
   const UserLines Users(*K.Unit, Functions);
   for (const OpcodeRule &Rule : OpcodeRules) {
     uint64_t Total = 0;
+    uint64_t OnStack = 0;
     std::map<SourceLine, uint64_t> ByLine = {{{}, 0}};
     for (size_t Index = 0; Index < Functions.size(); ++Index) {
       Functions[Index].forEachInstruction([&](const Instruction &I,
@@ -126,7 +133,8 @@ void checkOpcodes(const KernelProfile &K, std::vector<Finding> &Findings) {
         if (Count == 0 || !Rule.Matches(I, factsOf(I)))
           return;
         Total += Count;
-        if (const SourceLine Where = Users.of(Index, I.Position); Where.File)
+        OnStack += I.Operands.find("[%SP") != std::string::npos ? Count : 0;
+        if (const SourceLine Where = Users.own(Index, I.Position); Where.File)
           ByLine[Where] += Count;
       });
     }
@@ -137,7 +145,10 @@ void checkOpcodes(const KernelProfile &K, std::vector<Finding> &Findings) {
     Findings.push_back({Rule.Kind, &K, Worst,
                         formatPercent(percentOf(Total, K.Totals.Instructions)) +
                             " of its instructions are " + Rule.What,
-                        Rule.Cure, Weight});
+                        Rule.Kind == "generic-access" && 2 * OnStack > Total
+                            ? UnoptimisedCure
+                            : Rule.Cure,
+                        Weight});
   }
 }
 
@@ -155,15 +166,16 @@ void checkShape(const KernelProfile &K, std::vector<Finding> &Findings) {
                      formatPercent(Idle)),
          "Make the block size a multiple of 32.", Instructions * Idle / 100});
 
+  const uint64_t Multiprocessors = K.Device ? K.Device->Multiprocessors : 0;
   if (const uint64_t Ctas = K.Heaviest.Grid.volume();
-      2 * Ctas <= K.Multiprocessors && Ctas != 0)
+      2 * Ctas <= Multiprocessors && Ctas != 0)
     Findings.push_back(
         {"small-grid", &K, kernelLine(K),
          fmt::format("a grid of {} leaves most of the {} SMs idle",
                      countOf(Ctas, "block", "blocks"),
-                     formatCount(K.Multiprocessors)),
+                     formatCount(Multiprocessors)),
          "Split the work into more blocks, or run other kernels beside it.",
-         Instructions * (1 - percentOf(Ctas, K.Multiprocessors) / 100)});
+         Instructions * (1 - percentOf(Ctas, Multiprocessors) / 100)});
 
   constexpr uint64_t ManyLaunches = 1000;
   constexpr uint64_t ShortLaunchNs = 10'000;
@@ -206,23 +218,32 @@ void checkRanks(const Profile &P, std::vector<Finding> &Findings) {
                         1e30});
 }
 
-/// With no better advice, the user still wants to know where to start.
-void addHottestLine(const KernelProfile &K, std::vector<Finding> &Findings) {
-  LineCost Hottest;
-  for (const LineCost &Line : measureLines({&K}))
-    if (Line.Where.File && Line.Users.Instructions > Hottest.Users.Instructions)
-      Hottest = Line;
-  if (Hottest.Where.File)
-    Findings.push_back(
-        {"hottest-line", &K, Hottest.Where,
-         formatPercent(
-             percentOf(Hottest.Users.Instructions, K.Totals.Instructions)) +
-             " of its instructions are on this line",
-         Hottest.Where == launchLine(K)
-             ? "The kernel is a library's: call it less often, or on less data."
-             : "Start here: hoist what does not change, and reuse what is "
-               "loaded.",
-         0});
+/// Turns each weight from First on into a part of the kernel's time. A kernel
+/// that takes much of the run, and has no weighty finding, gets a next step.
+void weighByTime(const Profile &P, const KernelProfile &K, size_t First,
+                 std::vector<Finding> &Findings) {
+  constexpr double MajorPercent = 20;
+  constexpr double ExplainedShare = 0.25;
+  const auto Ns = static_cast<double>(K.Totals.bestNs(P.Totals));
+  bool IsExplained = false;
+  for (Finding &F : std::span(Findings).subspan(First)) {
+    F.Weight *= Ns / (F.Weight + static_cast<double>(workOf(K)));
+    IsExplained |= F.Weight >= ExplainedShare * Ns;
+  }
+  const double Percent =
+      percentOf(K.Totals.bestNs(P.Totals), P.Totals.bestNs(P.Totals));
+  if (IsExplained || (Percent < MajorPercent && &K != P.Kernels.front()))
+    return;
+  std::optional<Finding> Next = findNextCollection(K, Percent);
+  const std::span Own = std::span(Findings).subspan(First);
+  // A stall says where the time goes, and so comes before more collecting.
+  if (!Own.empty() && (!Next || Own.front().Kind == "stall"))
+    std::ranges::max_element(Own, {}, &Finding::Weight)->Weight =
+        ExplainedShare * Ns;
+  else if (!Next)
+    Next = findHottestLine(K);
+  if (Next)
+    Findings.emplace_back(*Next).Weight = ExplainedShare * Ns;
 }
 
 } // namespace
@@ -250,17 +271,18 @@ std::vector<Finding> findFindings(const Profile &P) {
       checkShape(*K, Findings);
       checkWarps(*K, Findings);
     }
-    // With times, a weight becomes a part of the kernel's time, and never more.
-    if (K->Totals.Timed != 0)
-      for (Finding &F : std::span(Findings).subspan(First))
-        F.Weight *= static_cast<double>(K->Totals.TrueNs) /
-                    (F.Weight + static_cast<double>(workOf(*K)));
+    if (P.Totals.bestNs(P.Totals) != 0)
+      weighByTime(P, *K, First, Findings);
   }
   checkRanks(P, Findings);
-  if (const auto Top = std::ranges::find_if(
-          P.Kernels, [](const auto *K) { return K->Totals.Instructions != 0; });
-      Top != P.Kernels.end())
-    addHottestLine(**Top, Findings);
+  const auto Top = std::ranges::find_if(
+      P.Kernels, [](const auto *K) { return K->Totals.Instructions != 0; });
+  if (Top != P.Kernels.end() &&
+      std::ranges::none_of(Findings, [&](const Finding &F) {
+        return F.Kernel == *Top && F.Kind == "hottest-line";
+      }))
+    if (const std::optional<Finding> Hottest = findHottestLine(**Top))
+      Findings.push_back(*Hottest);
   sortByMost(Findings, [](const Finding &F) { return F.Weight; });
   return Findings;
 }

@@ -18,6 +18,10 @@ struct Finding {
   std::string_view Cure;
   /// A guess at the work at stake, in instructions. It only orders findings.
   double Weight = 0;
+  /// The column of the view by line that shows it.
+  std::string_view Metric = "instructions";
+  /// The instruction to look at, numbered as for SiteFigures::Instruction.
+  std::optional<uint32_t> Instruction = {};
 
   /// `saxpy.cu:12 in saxpy`
   [[nodiscard]] std::string place() const;
@@ -30,6 +34,14 @@ uint64_t workOf(const KernelProfile &K);
 void checkStalls(const KernelProfile &K, std::vector<Finding> &Findings);
 /// The rules for uncoalesced accesses, bank conflicts and divergent branches.
 void checkWarps(const KernelProfile &K, std::vector<Finding> &Findings);
+
+/// Where to start, for want of better advice. Nothing if the kernel has no
+/// lines.
+std::optional<Finding> findHottestLine(const KernelProfile &K);
+/// The command that could explain a kernel with that share of the time. Nothing
+/// if its figures have all been collected.
+std::optional<Finding> findNextCollection(const KernelProfile &K,
+                                          double Percent);
 
 /// Applies all rules. The finding with the most weight comes first.
 std::vector<Finding> findFindings(const Profile &P);

@@ -1,7 +1,8 @@
-// The views that need no look at the code: by kernel, launch and run.
+// The views that need no look at the code: by kernel, launch, bound and run.
 
 #include "report/views/Views.h"
 
+#include "report/model/Bounds.h"
 #include "report/model/Caveats.h"
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
@@ -196,6 +197,38 @@ Table launchView(const Profile &P) {
            {"", "not counted", Look::Text}},
           P.Launches.size(),
           RowAt};
+}
+
+Table boundView(const KernelList &Kernels) {
+  const auto RowOf = [](const KernelProfile *K) {
+    const Bounds B(*K);
+    const bool IsCounted = K->HeaviestInstructions != 0;
+    const profile::Launch &L = K->Heaviest;
+    return makeRow(kernelCells(*K), cellIf(IsCounted, L.Grid.volume()),
+                   cellIf(IsCounted, L.Block.volume()),
+                   cellIf(K->Resources.Registers != 0, K->Resources.Registers),
+                   cellIf(IsCounted, K->Resources.StaticSharedBytes +
+                                         L.DynamicSharedBytes),
+                   B.Resident
+                       ? makeRow(B.Resident->Fit.Ctas, B.Resident->Percent,
+                                 B.Resident->Fit.Limit, B.Resident->Waves,
+                                 B.Resident->LastWavePercent)
+                       : Row(5),
+                   B.BandwidthPercent, B.ArithmeticPercent);
+  };
+  return Table::of({kernelColumns(),
+                    {"ctas", "CTAs"},
+                    {"cta_threads", "threads"},
+                    {"registers", "registers"},
+                    {"cta_shared_bytes", "shared", Look::Bytes},
+                    {"ctas_per_sm", ""},
+                    {"occupancy_percent", "occupancy", Look::Percent},
+                    {"occupancy_limit", "limit", Look::Text},
+                    {"waves", "waves"},
+                    {"last_wave_percent", "last", Look::Percent},
+                    {"bandwidth_percent", "bandwidth", Look::Percent},
+                    {"arithmetic_percent", "arithmetic", Look::Percent}},
+                   Kernels, RowOf);
 }
 
 Table runView(const Profile &P) {

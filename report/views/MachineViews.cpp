@@ -102,6 +102,22 @@ SourceLine worstLine(const std::vector<LineCost> &Lines,
   return Worst;
 }
 
+SourceLine worstOwnLine(const KernelProfile &K, const std::string &Reason) {
+  std::map<SourceLine, uint64_t> Samples = {{{}, 0}};
+  const MachineLines Lines(K);
+  for (const MachineFunction &F : K.Machine)
+    for (const auto &[Offset, Cost] : F.Costs)
+      if (const auto Found = Cost.Stalls.find(Reason);
+          K.Unit && Found != Cost.Stalls.end()) {
+        const PtxPlace From = F.placeOf(Offset, K.Unit);
+        if (const SourceLine Where =
+                ownLine(*K.Unit, From.Position, Lines.users(From));
+            Where.File)
+          Samples[Where] += Found->second;
+      }
+  return entriesByMost(Samples, std::identity()).front().first;
+}
+
 } // namespace
 
 std::string describeShares(const Shares &Sorted, uint64_t Total, size_t Most) {
@@ -226,10 +242,11 @@ void checkStalls(const KernelProfile &K, std::vector<Finding> &Findings) {
       continue;
     // A stall is a symptom, so a finding that names a cause comes before it.
     Findings.push_back(
-        {"stall", &K, worstLine(measureLines({&K}), Name),
+        {"stall", &K, worstOwnLine(K, Name),
          fmt::format("{} of its samples are {}: {}", formatPercent(Percent),
                      Name, Reason.Meaning),
-         Reason.Cure, static_cast<double>(workOf(K)) * Percent / 1000});
+         Reason.Cure, static_cast<double>(workOf(K)) * Percent / 1000,
+         "stall_samples"});
     return;
   }
 }

@@ -11,6 +11,7 @@ namespace {
 constexpr auto Views = std::to_array<View>({
     {"kernel", kernelView, Needs::Nothing, View::Findings},
     {"launch", launchView, Needs::Nothing, View::Launches},
+    {"bound", boundView, Needs::Counts},
     {"function", functionView, Needs::Counts, View::SumsKernels},
     {"line", lineView, Needs::Nothing, View::SumsKernels | View::Lines},
     {"block", blockView, Needs::Counts},

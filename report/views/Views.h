@@ -58,6 +58,7 @@ std::span<const View> allViews();
 Table kernelView(const Profile &P);
 Table launchView(const Profile &P);
 Table runView(const Profile &P);
+Table boundView(const KernelList &Kernels);
 
 Table opcodeView(const KernelList &Kernels);
 Table mixView(const KernelList &Kernels);

@@ -1,7 +1,8 @@
-// The rules for warp-level figures. Each names a kernel's line with the most
-// waste, if there is enough of it.
+// The rules for warp-level figures. Each weighs all of a kernel's waste of one
+// kind, and names the line with the most.
 
 #include "report/model/JoinedAccesses.h"
+#include "report/model/Lists.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
 
@@ -70,33 +71,73 @@ std::string perRequest(uint64_t Amount, const SiteFigures &S) {
   return formatReal(ratioOf(Amount, S.Requests).value_or(0));
 }
 
+/// ` (inside lib.h:3)` for a library's line, and ` (called from app.cu:9)` for
+/// one that does well for another caller.
+std::string describeContext(const KernelProfile &K, SourceLine Own,
+                            const LineAccesses &Worst,
+                            const std::vector<const LineAccesses *> &Sound,
+                            const std::vector<uint32_t> &Positions) {
+  const auto CallersOf = [&](const LineAccesses &Line) {
+    return callersOf(*K.Unit, Positions[Line.Sum.Instruction], Own);
+  };
+  const std::vector<SourceLine> Callers = CallersOf(Worst);
+  for (const LineAccesses *Other : Sound)
+    if (Other->Where == Worst.Where)
+      if (const std::vector<SourceLine> Others = CallersOf(*Other);
+          !Others.empty())
+        if (const auto Parting = std::ranges::mismatch(Callers, Others).in1;
+            Parting != Callers.end())
+          return " (called from " + Parting->brief() + ")";
+  return Own == Worst.Where ? "" : " (inside " + Worst.Where.brief() + ")";
+}
+
 void checkAccesses(const KernelProfile &K, double LeastWeight,
                    std::vector<Finding> &Findings) {
-  const std::vector<LineAccesses> Lines = measureAccesses(K);
+  const std::vector<LineAccesses> Lines = measureAccesses(K, /*ByCaller=*/true);
+  const std::vector<uint32_t> Positions = positionsOfInstructions(K);
+  const auto OwnLineOf = [&](const LineAccesses &Line) {
+    return ownLine(*K.Unit, Positions[Line.Sum.Instruction], Line.Where);
+  };
   for (const AccessRule &Rule : AccessRules) {
-    const LineAccesses *Worst = nullptr;
+    std::vector<const LineAccesses *> Sound;
+    std::vector<const LineAccesses *> Wasteful;
+    std::map<SourceLine, uint64_t> Excess;
     for (const LineAccesses &Line : Lines) {
       const SiteFigures &S = Line.Sum;
-      if (S.Space == Rule.Space &&
-          (Rule.What ? S.What == *Rule.What : S.What != Access::Atomic) &&
-          percentOf(S.Excess, S.Transactions) >= LeastWastePercent &&
-          (!Worst || S.Excess > Worst->Sum.Excess) &&
-          isConflictCertain(K, Line))
-        Worst = &Line;
+      if (S.Space != Rule.Space ||
+          (Rule.What ? S.What != *Rule.What : S.What == Access::Atomic))
+        continue;
+      if (percentOf(S.Excess, S.Transactions) < LeastWastePercent) {
+        Sound.push_back(&Line);
+      } else if (isConflictCertain(K, Line)) {
+        Wasteful.push_back(&Line);
+        Excess[OwnLineOf(Line)] += S.Excess;
+      }
     }
-    if (!Worst)
+    const double Weight =
+        Rule.Price * static_cast<double>(sumOf(Wasteful, [](const auto *Line) {
+          return Line->Sum.Excess;
+        }));
+    if (Weight < LeastWeight)
       continue;
-    const SiteFigures &S = Worst->Sum;
-    const double Weight = Rule.Price * static_cast<double>(S.Excess);
-    if (Weight >= LeastWeight)
-      Findings.push_back(
-          {Rule.Kind, &K, Worst->Where,
-           fmt::format("{}: {} {} per request, where {} would do", Rule.Name,
-                       perRequest(S.Transactions, S), Rule.Unit,
-                       perRequest(S.Transactions - S.Excess, S)),
-           !K.isMachineCode() && looksLikeSplitCopy(S) ? SplitCopyCure
-                                                       : Rule.Cure,
-           Weight});
+    const LineAccesses &Worst =
+        *std::ranges::max(Wasteful, {}, [&](const auto *Line) {
+          return std::pair(Excess[OwnLineOf(*Line)], Line->Sum.Excess);
+        });
+    const SourceLine Own = OwnLineOf(Worst);
+    const SiteFigures &S = Worst.Sum;
+    Findings.push_back(
+        {Rule.Kind, &K, Own,
+         fmt::format("{}{}: {} {} per request, where {} would do", Rule.Name,
+                     describeContext(K, Own, Worst, Sound, Positions),
+                     perRequest(S.Transactions, S), Rule.Unit,
+                     perRequest(S.Transactions - S.Excess, S)),
+         !K.isMachineCode() && looksLikeSplitCopy(S) ? SplitCopyCure
+                                                     : Rule.Cure,
+         Weight,
+         Rule.Space == MemorySpace::Shared ? "excess_wavefronts"
+                                           : "excess_sectors",
+         S.Instruction});
   }
 }
 
@@ -105,17 +146,30 @@ void checkBranches(const KernelProfile &K, double LeastWeight,
   const std::vector<WarpBlock> Blocks = measureWarpBlocks(K);
   const auto Worst =
       std::ranges::max_element(Blocks, {}, &WarpBlock::IdleLanes);
-  if (Worst == Blocks.end() || Worst->IdleLanes < 5 * LeastWeight)
+  if (Worst == Blocks.end() || Worst->IdleLanes == 0)
     return;
+  // Lanes that part in a caller are missing from all that it calls, and no one
+  // branch need take many.
+  const WarpWork All = measureWarps(K);
+  const double Full = ratioOf(static_cast<double>(Blocks.front().Threads),
+                              Blocks.front().Issues)
+                          .value_or(0);
+  const double Idle = (Full * static_cast<double>(All.WarpInstructions)) -
+                      static_cast<double>(All.ThreadInstructions);
+  if (Idle < 5 * LeastWeight)
+    return;
+  uint32_t Position = 0;
+  for (const profile::Instruction &I : Worst->Block->Instructions)
+    Position = bestLine(*K.Unit, I.Position).File ? I.Position : Position;
   Findings.push_back(
-      {"divergent-branch", &K, Worst->Last,
+      {"divergent-branch", &K, ownLine(*K.Unit, Position, Worst->Last),
        fmt::format("divergent branch: it splits {} of its warps, and the "
                    "kernel averages {} of 32 lanes",
                    formatPercent(percentOf(Worst->Splits, Worst->Issues)),
-                   formatReal(measureWarps(K).lanes().value_or(0))),
+                   formatReal(All.lanes().value_or(0))),
        "Group the work so that the threads of a warp go the same way, or "
        "compute both sides and select.",
-       Worst->IdleLanes});
+       Idle, "split_branches"});
 }
 
 } // namespace

@@ -1,8 +1,8 @@
 // Writes an output folder for the listing of Sample.h, as a program would.
 //
 //   write_sample FOLDER [active=20] [launches=1] [rank=N] [path=SOURCE]
-//                [kernels=N] [append] [cpu] [edited] [faulted] [foreign]
-//                [killed] [sampled] [varied]
+//                [kernels=N] [padding=N] [append] [cpu] [edited] [faulted]
+//                [foreign] [killed] [library] [sampled] [slowing] [varied]
 
 #include "profile/format/ListingCodec.h"
 #include "profile/format/OutputFolder.h"
@@ -53,10 +53,18 @@ Listing makeListing(const Settings &Given) {
         L.Functions[0].Blocks[2].Instructions.begin(),
         {"", "mov.b32", "%r9, 0", 10});
   }
+  // Ahead of the loop, and on the line of its body.
+  std::vector<Instruction> &Ahead = L.Functions[0].Blocks[1].Instructions;
+  Ahead.insert(Ahead.end(), Given.number("padding", 0),
+               {"", "mov.b32", "%r9, 0", 10});
   // Further kernels are copies of the first, and follow it.
   for (uint64_t Copy = 1; Copy < Given.number("kernels", 1); ++Copy) {
     Kernel K = L.Kernels[0];
     K.Name = "_Z5scaleILi" + std::to_string(Copy) + "EEvPfi";
+    if (Given.has("library"))
+      K.Name = "_ZN3cub37DeviceSegmentedReduceSingleTileKernelINS_6PolicyIfEE"
+               "20SomeFunctorOfTheUserLi" +
+               std::to_string(Copy) + "EEEvPfi";
     K.Functions[0] = L.Functions.size();
     L.Functions.push_back(L.Functions[0]);
     L.Functions.back().Name = K.Name;
@@ -77,12 +85,18 @@ void addLaunches(ProfileWriter &Writer, const Settings &Given) {
     Launch L = sampleLaunch(++Number);
     L.Kernel = Writer.addKernel(Unit, (Number - 1) % Kernels, {16, 0, 0});
     L.Mode = Mode;
+    // Each launch takes longer than the one before, and has fewer threads at
+    // work.
+    const bool IsSlowing = Given.has("slowing");
+    L.DurationNs *= IsSlowing ? Number * Number : 1;
     if (Number == 1) {
       const auto Trace = Writer.beginTrace(Number, L.Kernel);
       Trace->append(sampleTrace());
       Trace->finish();
     }
-    Writer.addLaunch(L, sampleCounters(IsVaried ? Number % 33 : Active));
+    Writer.addLaunch(L, sampleCounters(IsVaried    ? Number % 33
+                                       : IsSlowing ? Active / Number
+                                                   : Active));
   }
   if (Given.has("foreign")) {
     Launch L = sampleLaunch(++Number);

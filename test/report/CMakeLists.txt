@@ -1,4 +1,4 @@
-cf_add_unit_test(report_test SOURCES CostTest.cpp ReportTest.cpp ReuseTest.cpp
+cf_add_unit_test(report_test SOURCES BoundsTest.cpp CostTest.cpp ReportTest.cpp ReuseTest.cpp
   LIBS cf_report_views cf_sample RAPIDCHECK)
 
 add_executable(write_hardware WriteHardware.cpp)

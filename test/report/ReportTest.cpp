@@ -124,12 +124,22 @@ TEST(Findings, EachRuleNamesItsLine) {
 
   OneKernel S;
   S.K.Heaviest.Block.X = 33;
-  S.K.Multiprocessors = 132;
+  S.K.Device = {.Name = {}, .Multiprocessors = 132};
   S.K.Totals.Launches[0] = 1000;
   S.K.Totals.GpuNs = 3'000'000;
   EXPECT_THAT(S.findings(),
               ElementsAre("tiny-launches:5", "small-grid:5", "partial-warps:5",
                           "integer-division:3", "hottest-line:9"));
+}
+
+TEST(Findings, AMatrixInstructionIsNotToBeHoisted) {
+  OneKernel S;
+  S.L.Functions[0].Blocks[2].Instructions[3].Opcode =
+      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32";
+  const Finding Hottest = findFindings(S.P).back();
+  EXPECT_EQ(Hottest.Where.Line, 9U);
+  EXPECT_THAT(std::string(Hottest.Cure),
+              testing::HasSubstr("tensor cores work here"));
 }
 
 TEST(Names, AreDemangledAndShortened) {

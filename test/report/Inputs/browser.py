@@ -18,8 +18,12 @@ FLAGS = [
     "--hide-scrollbars",
     "--remote-debugging-pipe",
     "--disable-background-networking",
+    "--disable-smooth-scrolling",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+
+KEY_CODES = {"Tab": 9, "Enter": 13, "PageDown": 34, "End": 35, "Home": 36}
+KEY_CODES |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 
 
 class Browser:
@@ -97,13 +101,43 @@ class Browser:
         """Returns once a frame has been drawn."""
         self.value("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
-    def open(self, path):
+    def open(self, path, fragment=""):
+        """As a new document, also where only the fragment differs."""
         self.url = Path(path).resolve().as_uri()
+        self.load("Page.navigate", url="about:blank")
+        self.load("Page.navigate", url=self.url + fragment)
+
+    def load(self, method, **params):
         self.events.clear()
-        self.call("Page.navigate", url=self.url)
+        self.call(method, **params)
         while "Page.loadEventFired" not in self.events:
             self.receive()
         self.settle()
+
+    def back(self):
+        self.value("""new Promise((done) => {
+            addEventListener("hashchange", () => done(), {once: true});
+            history.back(); })""")
+
+    def press(self, *keys):
+        for key in keys:
+            event = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key, 0)}
+            text = {"text": "\r"} if key == "Enter" else {}
+            self.call("Input.dispatchKeyEvent", type="keyDown", **event, **text)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+        self.settle()
+
+    def type(self, selector, text):
+        """In place of what the field holds."""
+        self.value(f"document.querySelector({json.dumps(selector)}).select()")
+        self.call("Input.insertText", text=text)
+
+    def in_sight(self, selector):
+        """The texts of the elements that no scrolling hides."""
+        return self.value(f"""[...document.querySelectorAll({json.dumps(selector)})].filter((e) => {{
+            const box = e.getBoundingClientRect();
+            return e.contains(document.elementFromPoint(box.left + 9, box.top + box.height / 2));
+            }}).map((e) => e.textContent)""")
 
     def texts(self, selector):
         """Of the elements that are shown."""

@@ -1,0 +1,144 @@
+#include "report/model/Bounds.h"
+
+#include "support/Formatting.h"
+
+#include <algorithm>
+#include <cuda.h>
+#include <cuda_occupancy.h>
+#include <fmt/format.h>
+#include <utility>
+
+namespace cf::report {
+namespace {
+
+constexpr uint64_t WarpThreads = 32;
+
+/// The results that one SM gives per cycle, from the CUDA programming guide's
+/// table of instruction throughput.
+struct SmWidth {
+  uint32_t Single;
+  uint32_t Double;
+};
+
+SmWidth widthOf(uint32_t Architecture) {
+  if (Architecture == 70 || Architecture == 80)
+    return {64, 32};
+  if (Architecture == 90 || Architecture == 100)
+    return {128, 64};
+  return {Architecture < 80 ? 64U : 128U, 2};
+}
+
+} // namespace
+
+std::optional<Occupancy> occupancyOf(const profile::DeviceInfo &Device,
+                                     const profile::KernelResources &Uses,
+                                     const profile::Launch &L) {
+  // The toolkit's calculator refuses what is newer than itself.
+  constexpr uint32_t Newest = CUDA_VERSION < 12080 ? 90 : 120;
+  constexpr int MostBlockThreads = 1024;
+  constexpr int Registers = 65536;
+  constexpr size_t KiB = 1024;
+  const uint32_t Architecture = std::min(Device.ComputeCapability, Newest);
+  if (L.Block.volume() > MostBlockThreads || Uses.Registers > 255 ||
+      Device.SharedBytes < 48 * KiB || Device.MostCtas == 0)
+    return std::nullopt;
+
+  cudaOccDeviceProp Card;
+  Card.computeMajor = static_cast<int>(Architecture / 10);
+  Card.computeMinor = static_cast<int>(Architecture % 10);
+  Card.maxThreadsPerBlock = MostBlockThreads;
+  Card.maxThreadsPerMultiprocessor = static_cast<int>(Device.MostThreads);
+  Card.regsPerBlock = Card.regsPerMultiprocessor = Registers;
+  Card.warpSize = WarpThreads;
+  Card.sharedMemPerBlock = 48 * KiB;
+  Card.sharedMemPerMultiprocessor = Device.SharedBytes;
+  Card.reservedSharedMemPerBlock = Architecture >= 80 ? KiB : 0;
+  Card.sharedMemPerBlockOptin =
+      Device.SharedBytes - Card.reservedSharedMemPerBlock;
+  Card.numSms = static_cast<int>(Device.Multiprocessors);
+
+  cudaOccFuncAttributes Kernel;
+  Kernel.maxThreadsPerBlock = MostBlockThreads;
+  Kernel.numRegs = static_cast<int>(Uses.Registers);
+  Kernel.sharedSizeBytes = Uses.StaticSharedBytes;
+  Kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
+  Kernel.maxDynamicSharedSizeBytes = L.DynamicSharedBytes;
+  Kernel.numBlockBarriers = 1;
+
+  const cudaOccDeviceState State;
+  cudaOccResult Found{};
+  if (cudaOccMaxActiveBlocksPerMultiprocessor(
+          &Found, &Card, &Kernel, &State, static_cast<int>(L.Block.volume()),
+          L.DynamicSharedBytes) != CUDA_OCC_SUCCESS ||
+      Found.activeBlocksPerMultiprocessor <= 0)
+    return std::nullopt;
+  const auto Ctas =
+      std::min<uint32_t>(Found.activeBlocksPerMultiprocessor, Device.MostCtas);
+  const auto Allows = [Ctas](int Most) { return std::cmp_equal(Most, Ctas); };
+  return Occupancy{Ctas, Allows(Found.blockLimitWarps)       ? "threads"
+                         : Allows(Found.blockLimitRegs)      ? "registers"
+                         : Allows(Found.blockLimitSharedMem) ? "shared memory"
+                                                             : "CTAs"};
+}
+
+std::optional<Peaks> peaksOf(const profile::DeviceInfo &Device) {
+  // A fused multiply-add is two FLOPs, and memory moves on both clock edges.
+  const uint64_t PerLane =
+      uint64_t{2000} * Device.ClockKhz * Device.Multiprocessors;
+  const uint64_t Bytes =
+      uint64_t{2000} * Device.MemoryClockKhz * Device.MemoryBusBits / 8;
+  if (PerLane == 0 || Bytes == 0)
+    return std::nullopt;
+  const SmWidth Width = widthOf(Device.ComputeCapability);
+  return Peaks{PerLane * Width.Single, PerLane * Width.Double, Bytes};
+}
+
+Bounds::Bounds(const KernelProfile &K) {
+  if (!K.Device)
+    return;
+  const uint64_t Ctas = K.Heaviest.Grid.volume();
+  if (const auto Fit = occupancyOf(*K.Device, K.Resources, K.Heaviest);
+      Fit && K.Resources.Registers != 0 && Ctas != 0) {
+    const uint64_t Warps =
+        (K.Heaviest.Block.volume() + WarpThreads - 1) / WarpThreads;
+    const uint64_t Wave = uint64_t{Fit->Ctas} * K.Device->Multiprocessors;
+    Resident = {
+        *Fit, percentOf(Fit->Ctas * Warps * WarpThreads, K.Device->MostThreads),
+        percentOf(Ctas, Wave) / 100, percentOf(((Ctas - 1) % Wave) + 1, Wave)};
+  }
+
+  // The time must be that of just the work that was counted.
+  const std::optional<Peaks> Peak = peaksOf(*K.Device);
+  if (!Peak || K.Totals.TrueNs == 0 || K.Totals.Timed != K.Totals.counted() ||
+      K.SampledLaunches != 0)
+    return;
+  const auto PercentOfPeak = [&K](uint64_t Amount, uint64_t EachSecond) {
+    return percentOf(Amount, EachSecond) * 1e9 /
+           static_cast<double>(K.Totals.TrueNs);
+  };
+  if (const auto Bytes = K.Cost.globalOrGenericBytes())
+    BandwidthPercent = PercentOfPeak(*Bytes, Peak->Bytes);
+  const auto Single = K.Cost.flops(Precision::Single);
+  const auto Double = K.Cost.flops(Precision::Double);
+  if (Single && Double && K.Cost.flops() == *Single + *Double)
+    ArithmeticPercent = std::max(PercentOfPeak(*Single, Peak->Single),
+                                 PercentOfPeak(*Double, Peak->Double));
+}
+
+std::string Bounds::describe() const {
+  std::vector<std::string> Parts;
+  if (Resident) {
+    Parts.push_back(formatPercent(Resident->Percent) + " occupancy");
+    if (Resident->Percent < 100)
+      Parts.back() += fmt::format(" (limited by {})", Resident->Fit.Limit);
+    Parts.push_back(formatReal(Resident->Waves) +
+                    (Resident->Waves == 1 ? " wave" : " waves"));
+  }
+  if (BandwidthPercent)
+    Parts.push_back(formatPercent(*BandwidthPercent) + " of peak bandwidth");
+  if (ArithmeticPercent)
+    Parts.push_back(formatPercent(*ArithmeticPercent) + " of peak arithmetic");
+  return join(Parts, ", ");
+}
+
+} // namespace cf::report

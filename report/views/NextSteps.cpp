@@ -1,0 +1,80 @@
+// What to tell of a kernel that matters, and in which no rule finds a fault.
+
+#include "report/model/LineCosts.h"
+#include "report/model/Lists.h"
+#include "report/views/Findings.h"
+#include "support/Formatting.h"
+
+#include <fmt/format.h>
+
+namespace cf::report {
+namespace {
+
+struct LineWork {
+  uint64_t Instructions = 0;
+  uint64_t Arithmetic = 0;
+  bool HasTensorWork = false;
+};
+
+std::string_view adviceFor(const LineWork &Line) {
+  if (Line.HasTensorWork)
+    return "The tensor cores work here: keep them fed, with larger tiles or "
+           "more stages of loads.";
+  if (2 * Line.Arithmetic >= Line.Instructions)
+    return "Most are arithmetic: use fewer operations, a lower precision or "
+           "the tensor cores.";
+  return "Start here: hoist what does not change, and reuse what is loaded.";
+}
+
+} // namespace
+
+std::optional<Finding> findHottestLine(const KernelProfile &K) {
+  if (K.Totals.Instructions == 0)
+    return std::nullopt;
+  const std::vector<CountedFunction> Functions = K.functions();
+  const UserLines Users(*K.Unit, Functions);
+  std::map<SourceLine, LineWork> Lines;
+  for (size_t Index = 0; Index < Functions.size(); ++Index)
+    Functions[Index].forEachCost(
+        [&](const profile::Instruction &I, uint64_t Count, const Work &Cost) {
+          if (Count == 0)
+            return;
+          LineWork &Line = Lines[Users.own(Index, I.Position)];
+          Line.Instructions += Count;
+          Line.Arithmetic += Cost.flops().value_or(0) != 0 ? Count : 0;
+          Line.HasTensorWork |= Cost.flops(Precision::Tensor).value_or(0) != 0;
+        });
+  Lines.erase(SourceLine());
+  if (Lines.empty())
+    return std::nullopt;
+  const auto [Where, Line] = entriesByMost(Lines, [](const LineWork &L) {
+                               return L.Instructions;
+                             }).front();
+  return Finding{
+      "hottest-line", &K, Where,
+      formatPercent(percentOf(Line.Instructions, K.Totals.Instructions)) +
+          " of its instructions are on this line",
+      Where == launchLine(K)
+          ? "The kernel is a library's: call it less often, or on less data."
+          : adviceFor(Line)};
+}
+
+std::optional<Finding> findNextCollection(const KernelProfile &K,
+                                          double Percent) {
+  const Collected Has({&K});
+  // No collection but CUPTI's reaches a kernel that runs untouched.
+  const bool LacksMemory =
+      !Has.Memory && K.Totals.launches(profile::LaunchStatus::Untouched) == 0;
+  if (Has.Stalls && !LacksMemory)
+    return std::nullopt;
+  const std::optional<Finding> Hottest = findHottestLine(K);
+  return Finding{
+      "unexplained", &K, Hottest ? Hottest->Where : SourceLine(),
+      fmt::format("it takes {} of the time, and its {} were not collected",
+                  formatPercent(Percent),
+                  LacksMemory ? "accesses and branches" : "stalls"),
+      "Find the cause with: counterflow run --collect memory,time,stalls -- "
+      "PROGRAM"};
+}
+
+} // namespace cf::report

@@ -1,0 +1,65 @@
+// A finding names the line that the user can change.
+//
+// clang-format off
+// RUN: rm -rf %t && mkdir %t && cd %t
+// RUN: %clang_cf --cf-cpu -O2 -I%S/Inputs/library %s -o program && env CF_COLLECT=memory ./program
+// RUN: %counterflow report --kernel ofLibrary | FileCheck %s --check-prefix LIBRARY
+// RUN: %counterflow report --kernel ofOwn | FileCheck %s --check-prefix OWN
+// RUN: %counterflow report --kernel inCallees | FileCheck %s --check-prefix LANES
+// RUN: %counterflow report --kernel either | FileCheck %s --check-prefix GENERIC
+// RUN: %clang_cf --cf-cpu -G -I%S/Inputs/library %s -o program && ./program
+// RUN: %counterflow report --kernel ofOwn | grep 'Optimise (-O2'
+
+#include <Move.h>
+
+__global__ void ofLibrary(float *Out, const float *In) {
+  move(Out, In, threadIdx.x);
+  // LIBRARY: 1. findings.cu:[[@LINE+1]] in ofLibrary: uncoalesced load (inside Move.h:6): 32 sectors per request, where 4 would do.
+  move(Out + 32, In, 32 * threadIdx.x);
+}
+
+// OWN: 1. findings.cu:[[@LINE+1]] in ofOwn: uncoalesced load
+__device__ float load(const float *In, int Index) { return In[Index]; }
+
+__global__ void ofOwn(float *Out, const float *In) {
+  const float Near = load(In, threadIdx.x);
+  // OWN-SAME: (called from findings.cu:[[@LINE+1]]): 32 sectors per request
+  Out[threadIdx.x] = Near + load(In, 32 * threadIdx.x);
+}
+
+__device__ __noinline__ float work(float Value) {
+#pragma unroll
+  for (int Step = 0; Step < 1000; ++Step)
+    Value = Value * Value + 1;
+  return Value;
+}
+
+__global__ void inCallees(float *Out) {
+  // LANES: 1. findings.cu:[[@LINE+1]] in inCallees: divergent branch: it splits 100.0% of its warps, and the kernel averages 4.{{[0-9]+}} of 32 lanes.
+  if (threadIdx.x < 4)
+    Out[threadIdx.x] = work(Out[threadIdx.x]);
+  // LANES-NOT: hoist
+  // LANES: Most are arithmetic
+}
+
+__global__ void either(float *Out) {
+  __shared__ float Tile[64];
+  volatile float *Place = threadIdx.x % 2 != 0 ? Tile : Out;
+#pragma unroll
+  for (int Step = 0; Step < 32; ++Step)
+    Place[threadIdx.x + Step] = 1;
+  // GENERIC: accesses through generic pointers
+  // GENERIC-NEXT: let each pointer lead to one space only
+}
+// clang-format on
+
+int main() {
+  float *Values = nullptr;
+  cudaMalloc(&Values, 2048 * sizeof(float));
+  cudaMemset(Values, 0, 2048 * sizeof(float));
+  ofLibrary<<<1, 32>>>(Values, Values + 1024);
+  ofOwn<<<1, 32>>>(Values, Values + 1024);
+  inCallees<<<1, 32>>>(Values);
+  either<<<1, 32>>>(Values);
+  return cudaDeviceSynchronize();
+}
