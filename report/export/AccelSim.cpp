@@ -177,8 +177,8 @@ public:
     Out.append(header());
     for (size_t Next = 0; Next < Streams.ctas().size();) {
       std::vector<size_t> Starts = {Next};
-      for (uint64_t Bytes = 0;
-           Next < Streams.ctas().size() && Starts.size() <= 4 * usableCores();) {
+      for (uint64_t Bytes = 0; Next < Streams.ctas().size() &&
+                               Starts.size() <= 4 * usableCores();) {
         Bytes += Streams.bytesOf(Next++);
         if (Bytes >= BytesOfBatch || Next == Streams.ctas().size()) {
           Starts.push_back(Next);

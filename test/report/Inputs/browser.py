@@ -134,7 +134,8 @@ class Browser:
 
     def in_sight(self, selector):
         """The texts of the elements that no scrolling hides."""
-        return self.value(f"""[...document.querySelectorAll({json.dumps(selector)})].filter((e) => {{
+        return self.value(f"""[...document.querySelectorAll({json.dumps(selector)})]
+            .filter((e) => {{
             const box = e.getBoundingClientRect();
             return e.contains(document.elementFromPoint(box.left + 9, box.top + box.height / 2));
             }}).map((e) => e.textContent)""")
