@@ -20,11 +20,21 @@ std::string titleOf(const Metric &M, const Runs &R) {
   return fmt::format(fmt::runtime(M.Title), codeName(R.New.Kernels));
 }
 
+/// In machine code, two metrics count the warps' instructions.
+bool repeatsAnother(const Metric &M, const Runs &R) {
+  const Metric &Other =
+      *std::ranges::find(allMetrics(), "sass_warp_instructions", &Metric::Name);
+  return M.Name == "warp_instructions" &&
+         M.total(R.Old) == Other.total(R.Old) &&
+         M.total(R.New) == Other.total(R.New);
+}
+
 /// Without those that are 0 in both runs.
 std::vector<const Metric *> shownMetrics(const Runs &R) {
   std::vector<const Metric *> Shown = R.Metrics;
   std::erase_if(Shown, [&R](const Metric *M) {
-    return M != &R.chosen() && R.total(*M).Old == 0 && R.total(*M).New == 0;
+    return M != &R.chosen() && (repeatsAnother(*M, R) ||
+                                (R.total(*M).Old == 0 && R.total(*M).New == 0));
   });
   return Shown;
 }
@@ -44,7 +54,7 @@ std::string headline(const Verdict &V, const std::string &Limit) {
   if (!V.Doubt.empty())
     return "The runs cannot be judged";
   return (V.Excesses.empty() ? "Within the limit of " : "Above the limit of ") +
-         std::string(trim(Limit));
+         fmt::format("{}%", parseLimit(Limit));
 }
 
 /// As text or as Markdown.
@@ -173,13 +183,25 @@ void chooseMetrics(Runs &R, const std::vector<std::string> &Names) {
     if (!IsInBoth(M) || std::ranges::count(R.Metrics, &M) != 0)
       continue;
     R.Metrics.push_back(&M);
-    if (Names.empty() && M.Needs != "time")
+    if (Names.empty() && M.Needs != "time" && !repeatsAnother(M, R))
       R.Gated.push_back(&M);
   }
   if (R.Metrics.empty())
     R.Metrics.push_back(&allMetrics().front());
   if (R.Gated.empty())
     R.Gated = R.Metrics;
+}
+
+void noteUnjudgedMetrics(Runs &R) {
+  std::vector<std::string> Names;
+  for (const Metric &M : allMetrics())
+    if (M.Needs != "time" &&
+        M.total(R.Old).has_value() != M.total(R.New).has_value())
+      Names.emplace_back(M.Name);
+  if (!Names.empty())
+    printMessage("note", R.Notes.emplace_back(
+                             "the gate leaves out what only one run has: " +
+                             join(Names, ", ")));
 }
 
 void noteOtherTargets(const Runs &R) {
@@ -244,6 +266,8 @@ bool runDiff(const CommandOptions &Options) {
         codeName(Old.Kernels), codeName(New.Kernels)));
   noteOtherTargets(R);
   chooseMetrics(R, Options.Metrics);
+  if (Options.FailAbove && Options.Metrics.empty())
+    noteUnjudgedMetrics(R);
   if (Options.View == "line" && !R.chosen().OfLine)
     throw Error(fmt::format(
         "--by line needs a metric that lines have, and {} is one of kernels",

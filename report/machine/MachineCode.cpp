@@ -137,6 +137,8 @@ std::vector<MachineInstruction> listInstructions(const MachineFunction &F,
                                      : std::string_view(F.Name),
                     F.placeOf(Offset, Unit), Text,
                     Cost == F.Costs.end() ? &NoCost : &Cost->second});
+    Code.back().Listed = F.Listed.contains(Offset) ? F.Listed.at(Offset).Counted
+                                                   : Code.back().From.Code;
   }
   return Code;
 }

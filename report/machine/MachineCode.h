@@ -71,6 +71,7 @@ struct MachineFunction {
     std::string_view Routine;
     PtxPlace From;
     SassText Text;
+    const profile::Instruction *Counted = nullptr;
   };
 
   /// Null if the profile lacks the cubin.
@@ -97,6 +98,8 @@ struct MachineInstruction {
   /// Never null, but empty where there is no disassembly or figure.
   const SassText *Text = nullptr;
   const MachineCost *Cost = nullptr;
+  /// The listing's instruction: the PTX that it was made for, or itself.
+  const profile::Instruction *Listed = nullptr;
 };
 
 /// In the order of their offsets, without the padding at the end. Without a

@@ -128,7 +128,7 @@ Bounds::Bounds(const KernelProfile &K) {
 std::string Bounds::describe() const {
   std::vector<std::string> Parts;
   if (Resident) {
-    Parts.push_back(formatPercent(Resident->Percent) + " occupancy");
+    Parts.push_back("occupancy up to " + formatPercent(Resident->Percent));
     if (Resident->Percent < 100)
       Parts.back() += fmt::format(" (limited by {})", Resident->Fit.Limit);
     Parts.push_back(formatReal(Resident->Waves) +

@@ -19,6 +19,7 @@ cf_add_library(cf_report_model
     LineCosts.cpp
     MeasurementSums.cpp
     Names.cpp
+    OwnLines.cpp
     Profile.cpp
     ProfileBuilder.cpp
     ProgramCode.cpp

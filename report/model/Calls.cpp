@@ -28,13 +28,13 @@ std::vector<CallSite> findCalls(const std::vector<CountedFunction> &Functions) {
                          IsDirect
                              ? ByName[Operands.substr(2, Operands.size() - 3)]
                              : std::nullopt,
-                         I.Position, Count, !IsDirect});
+                         I.Position, Count, !IsDirect, &I});
       }
       if (!I.Opcode.starts_with("call"))
         return;
       const std::string_view Target = ptx::callTarget(I.Operands);
-      Calls.push_back(
-          {Caller, ByName[Target], I.Position, Count, Target.starts_with('%')});
+      Calls.push_back({Caller, ByName[Target], I.Position, Count,
+                       Target.starts_with('%'), &I});
     });
   }
   return Calls;

@@ -14,6 +14,7 @@ struct CallSite {
   uint32_t Position = 0;
   uint64_t Count = 0;
   bool IsIndirect = false;
+  const profile::Instruction *Code = nullptr;
 };
 
 std::vector<CallSite> findCalls(const std::vector<CountedFunction> &Functions);

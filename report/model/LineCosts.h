@@ -52,10 +52,6 @@ public:
 
   /// Falls back to the innermost line.
   [[nodiscard]] SourceLine of(size_t Function, uint32_t Position) const;
-  /// The line that a finding names: see ownLine.
-  [[nodiscard]] SourceLine own(size_t Function, uint32_t Position) const {
-    return ownLine(Unit, Position, of(Function, Position));
-  }
 
 private:
   const profile::Listing &Unit;

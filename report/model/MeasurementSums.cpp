@@ -107,7 +107,8 @@ void MeasurementSums::listCounts(KernelProfile &K,
         F->Listed[Offset] = {Code.Name,
                              {nullptr, Index, I.Position},
                              {&I == B.Instructions.data() ? B.Label : "",
-                              I.Guard, I.Opcode, I.Operands}};
+                              I.Guard, I.Opcode, I.Operands},
+                             &I};
         if (Issues != 0) {
           MachineCost &Cost = F->Costs[Offset];
           K.MachineTotal.Warps += Issues - std::exchange(Cost.Warps, Issues);

@@ -4,31 +4,9 @@
 
 #include "support/Formatting.h"
 
-#include <algorithm>
 #include <fmt/format.h>
 
 namespace cf::report {
-namespace {
-
-std::string_view folderOf(std::string_view Path) {
-  return Path.substr(0, Path.size() - baseName(Path).size());
-}
-
-bool isHeader(std::string_view Path) {
-  return !isAmong(Path.substr(Path.rfind('.') + 1), "c cc cpp cu cxx py");
-}
-
-/// From the innermost outward.
-std::vector<SourceLine> usersChain(const profile::Listing &Unit,
-                                   uint32_t Position) {
-  std::vector<SourceLine> Chain;
-  for (; Position != 0; Position = Unit.Positions[Position].InlinedAt)
-    if (const SourceLine Where = innermostLine(Unit, Position); Where.isUsers())
-      Chain.push_back(Where);
-  return Chain;
-}
-
-} // namespace
 
 std::string SourceLine::brief() const {
   return File ? fmt::format("{}:{}", baseName(File->Path), Line) : "";
@@ -60,29 +38,6 @@ SourceLine usersLine(const profile::Listing &Unit, uint32_t Position) {
 SourceLine bestLine(const profile::Listing &Unit, uint32_t Position) {
   const SourceLine Where = usersLine(Unit, Position);
   return Where.File ? Where : innermostLine(Unit, Position);
-}
-
-SourceLine ownLine(const profile::Listing &Unit, uint32_t Position,
-                   SourceLine Users) {
-  const std::vector<SourceLine> Chain = usersChain(Unit, Position);
-  if (Chain.size() < 2)
-    return Users;
-  const auto Own = std::ranges::find_if(Chain, [&Unit](SourceLine Where) {
-    const auto IsSourceBeside = [Where](std::string_view Path) {
-      return folderOf(Path) == folderOf(Where.path()) && !isHeader(Path);
-    };
-    return IsSourceBeside(Unit.Unit) ||
-           std::ranges::any_of(Unit.Files, IsSourceBeside,
-                               &profile::SourceFile::Path);
-  });
-  return Own == Chain.end() ? Users : *Own;
-}
-
-std::vector<SourceLine> callersOf(const profile::Listing &Unit,
-                                  uint32_t Position, SourceLine Inner) {
-  const std::vector<SourceLine> Chain = usersChain(Unit, Position);
-  const auto Found = std::ranges::find(Chain, Inner);
-  return {Found == Chain.end() ? Found : Found + 1, Chain.end()};
 }
 
 SourceLine firstLine(const profile::Listing &Unit, const profile::Block &B) {

@@ -31,15 +31,6 @@ SourceLine innermostLine(const profile::Listing &Unit, uint32_t Position);
 SourceLine usersLine(const profile::Listing &Unit, uint32_t Position);
 /// The user's line if there is one, else the innermost.
 SourceLine bestLine(const profile::Listing &Unit, uint32_t Position);
-/// The line to change, for an instruction that counts on the line Users.
-/// Headers in other folders than the source file are taken for a library's, and
-/// give way to the line that calls them.
-SourceLine ownLine(const profile::Listing &Unit, uint32_t Position,
-                   SourceLine Users);
-/// The user's lines in the position's chain that lead to Inner, from it
-/// outward.
-std::vector<SourceLine> callersOf(const profile::Listing &Unit,
-                                  uint32_t Position, SourceLine Inner);
 /// Where a block's first or last instruction with a line belongs.
 SourceLine firstLine(const profile::Listing &Unit, const profile::Block &B);
 SourceLine lastLine(const profile::Listing &Unit, const profile::Block &B);

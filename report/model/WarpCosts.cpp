@@ -2,8 +2,10 @@
 
 #include "report/model/WarpCosts.h"
 
+#include "report/model/Calls.h"
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
+#include "report/model/OwnLines.h"
 #include "support/Formatting.h"
 
 #include <algorithm>
@@ -63,16 +65,15 @@ void blameBranches(std::span<WarpBlock> Blocks) {
       Branches.push_back(&B);
   sortByMost(Branches, [](const WarpBlock *B) { return B->Splits; });
 
-  std::vector<bool> IsBlamed(Blocks.size());
   for (WarpBlock *Branch : Branches) {
     std::vector<uint32_t> ToVisit = Branch->Block->Successors;
     while (!ToVisit.empty()) {
       const uint32_t Index = ToVisit.back();
       ToVisit.pop_back();
-      const WarpBlock &B = Blocks[Index];
-      if (IsBlamed[Index] || IdleIn(B) <= 0.01 * static_cast<double>(B.Threads))
+      WarpBlock &B = Blocks[Index];
+      if (B.Blamed || IdleIn(B) <= 0.01 * static_cast<double>(B.Threads))
         continue;
-      IsBlamed[Index] = true;
+      B.Blamed = Branch->Position;
       Branch->IdleLanes +=
           IdleIn(B) * static_cast<double>(B.Block->Instructions.size());
       ToVisit.insert(ToVisit.end(), B.Block->Successors.begin(),
@@ -166,10 +167,65 @@ std::vector<WarpBlock> measureWarpBlocks(const KernelProfile &K) {
           B.First = B.First.File ? B.First : Where;
           B.Last = Where;
         }
+      B.LastInstruction = std::max<size_t>(Instruction, 1) - 1;
     }
     blameBranches(std::span(Blocks).subspan(Start));
   }
   return Blocks;
+}
+
+std::vector<double> idleLanesWithCallees(const KernelProfile &K,
+                                         const std::vector<WarpBlock> &Blocks) {
+  std::vector<double> Idle =
+      mapped(Blocks, [](const WarpBlock &B) { return B.IdleLanes; });
+  if (Blocks.empty())
+    return Idle;
+  struct Callee {
+    const WarpBlock *Entry = nullptr;
+    uint64_t WarpInstructions = 0;
+    /// Its call with the most issues.
+    const WarpBlock *Site = nullptr;
+    size_t Caller = 0;
+  };
+  const std::vector<CountedFunction> Functions = K.functions();
+  std::vector<Callee> Callees;
+  std::map<const profile::Instruction *, const WarpBlock *> ByFirstInstruction;
+  for (const WarpBlock &B : Blocks) {
+    if (B.Block == B.Function->Blocks.data())
+      Callees.push_back({&B});
+    Callees.back().WarpInstructions += B.Issues * B.Block->Instructions.size();
+    if (!B.Block->Instructions.empty())
+      ByFirstInstruction[B.Block->Instructions.data()] = &B;
+  }
+  if (Callees.size() != Functions.size())
+    return Idle;
+  for (const CallSite &Call : findCalls(Functions)) {
+    if (!Call.Callee)
+      continue;
+    const WarpBlock *Site =
+        std::prev(ByFirstInstruction.upper_bound(Call.Code))->second;
+    if (Callee &To = Callees[*Call.Callee];
+        Call.Caller != *Call.Callee &&
+        Site->Issues > (To.Site ? To.Site->Issues : 0))
+      std::tie(To.Site, To.Caller) = std::pair(Site, Call.Caller);
+  }
+
+  const auto LanesOf = [](const WarpBlock *B) {
+    return ratioOf(static_cast<double>(B->Threads), B->Issues).value_or(0);
+  };
+  // Each caller on the way answers for the lanes that it lost before its call.
+  constexpr int MostDepth = 32;
+  for (const Callee &Paying : Callees) {
+    const Callee *At = &Paying;
+    for (int Depth = 0; At->Site && Depth < MostDepth; ++Depth) {
+      const Callee &Caller = Callees[At->Caller];
+      if (At->Site->Blamed)
+        Idle[*At->Site->Blamed] += (LanesOf(Caller.Entry) - LanesOf(At->Site)) *
+                                   static_cast<double>(Paying.WarpInstructions);
+      At = &Caller;
+    }
+  }
+  return Idle;
 }
 
 std::map<SourceLine, WarpWork> measureWarpLines(const KernelProfile &K) {
@@ -239,7 +295,11 @@ std::vector<LineAccesses> measureAccesses(const KernelProfile &K,
       Result.push_back({Where, Site});
     else
       addFigures(Result[Entry->second].Sum, Site);
-    Result[Entry->second].HasBytes &= IsSized[Site.Instruction];
+    LineAccesses &Line = Result[Entry->second];
+    Line.HasBytes &= IsSized[Site.Instruction];
+    if (IsNew || Site.Excess > Line.WorstExcess)
+      std::tie(Line.WorstInstruction, Line.WorstExcess) =
+          std::pair(Site.Instruction, Site.Excess);
   }
   return Result;
 }

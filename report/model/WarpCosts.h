@@ -50,6 +50,9 @@ struct LineAccesses {
   profile::SiteFigures Sum;
   /// False if the bytes of one access are unknown.
   bool HasBytes = true;
+  /// The access with the most excess, and that excess.
+  uint32_t WorstInstruction = 0;
+  uint64_t WorstExcess = 0;
 };
 
 /// With ByCaller, each chain of inlined calls to a line has its own.
@@ -69,6 +72,10 @@ struct WarpBlock {
   SourceLine First = {};
   /// The line of its branch.
   SourceLine Last = {};
+  /// Numbered as for SiteFigures::Instruction.
+  uint32_t LastInstruction = 0;
+  /// The Position of the branch that took the lanes that this block lacks.
+  std::optional<size_t> Blamed = {};
 
   [[nodiscard]] bool isBranch() const {
     return Block->Successors.size() > 1 || Splits != 0 ||
@@ -79,5 +86,10 @@ struct WarpBlock {
 
 /// All of the kernel's blocks, if it has figures.
 std::vector<WarpBlock> measureWarpBlocks(const KernelProfile &K);
+
+/// For each of those blocks: its IdleLanes, and what the lanes sat out in the
+/// functions that the others called meanwhile.
+std::vector<double> idleLanesWithCallees(const KernelProfile &K,
+                                         const std::vector<WarpBlock> &Blocks);
 
 } // namespace cf::report

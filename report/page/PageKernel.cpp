@@ -118,9 +118,12 @@ void PageKernelWriter::writeWarps(JsonWriter &Json, const KernelProfile &K) {
     const profile::SiteFigures &S = A.Sum;
     Json.array([&] {
       writePlace(Json, A.Where);
-      Json.values(ptx::accessName(S.What), ptx::spaceName(S.Space), S.Requests);
-      if (S.HasAddresses)
-        Json.values(S.Transactions, S.Transactions - S.Excess);
+      const auto IfKnown = [&S](uint64_t Amount) {
+        return S.HasAddresses ? std::optional(Amount) : std::nullopt;
+      };
+      Json.values(ptx::accessName(S.What), ptx::spaceName(S.Space), S.Requests,
+                  IfKnown(S.Transactions), IfKnown(S.Transactions - S.Excess),
+                  A.WorstInstruction);
     });
   });
 
@@ -128,7 +131,7 @@ void PageKernelWriter::writeWarps(JsonWriter &Json, const KernelProfile &K) {
   std::erase_if(Branches, [](const WarpBlock &B) { return B.Splits == 0; });
   sortByMost(Branches, [](const WarpBlock &B) { return B.IdleLanes; });
   Json.key("branches").list(Branches, [&](const WarpBlock &B) {
-    writeRow(Json, B.Last, B.Issues, B.Splits, B.IdleLanes);
+    writeRow(Json, B.Last, B.Issues, B.Splits, B.IdleLanes, B.LastInstruction);
   });
 }
 
@@ -192,7 +195,7 @@ void PageKernelWriter::writeSass(JsonWriter &Json, const KernelProfile &K) {
     for (const MachineFunction &F : K.Machine)
       Problem = F.whyNoText().value_or(Problem);
     for (const auto &[Kernel, I, Own, Users] : listMachineCode({&K})) {
-      const auto Ptx = PtxNumbers.find(I.From.Code);
+      const auto Ptx = PtxNumbers.find(I.Listed);
       const bool IsNew = std::exchange(Routine, I.Routine) != I.Routine;
       writeRow(Json, Users, Ptx == PtxNumbers.end() ? -1 : Ptx->second,
                I.Offset, IsNew ? shortenSymbol(Routine) : I.Text->Label,

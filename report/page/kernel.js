@@ -34,14 +34,14 @@ function showShares(place, title, parts) {
 function showWaste({ accesses, branches }) {
   const lineColumn = ["line", ([file, line]) => briefPlace(file, line), String];
   const pickFrom = (rows, metricOf) => (number) => go(
-    { line: nameOfPlace(placeOf(...rows[number])), ptx: undefined, metric: metricOf(rows[number]) }, { isAfar: true });
+    { line: nameOfPlace(placeOf(...rows[number])), ptx: rows[number].at(-1), metric: metricOf(rows[number]) }, { isAfar: true });
   byId("accessesPart").hidden = !accesses.length;
   showTable(byId("accesses"), accesses, [
     lineColumn,
     ["access", ([, , access, space]) => `${access}.${space}`, String],
     ["requests", (row) => row[4], count],
-    ["sectors or wavefronts each", (row) => (row[5] === undefined ? null : row[5] / row[4]), real],
-    ["ideal", (row) => (row[6] === undefined ? null : row[6] / row[4]), real],
+    ["sectors or wavefronts each", (row) => (row[5] === null ? null : row[5] / row[4]), real],
+    ["ideal", (row) => (row[6] === null ? null : row[6] / row[4]), real],
     ["waste", (row) => (row[5] ? 100 - (100 * row[6]) / row[5] : null), percent],
   ], pickFrom(accesses, ([, , , space]) => (space === "shared" ? "excess_wavefronts" : "excess_sectors")));
   byId("branchesPart").hidden = !branches.length;

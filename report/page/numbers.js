@@ -3,6 +3,9 @@
 
 const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
 const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+/** It rounds as the command does. */
+const oneDecimal = new Intl.NumberFormat("en-US",
+  { minimumFractionDigits: 1, maximumFractionDigits: 1, useGrouping: false, roundingMode: "halfEven" });
 const roundingSign = (value) => (Number(value.toPrecision(3)) === value ? "" : "\u2248");
 
 function inUnits(value, units) {
@@ -21,5 +24,5 @@ const duration = (microseconds) => inUnits(microseconds, ["\u00b5s", "ms", "s"])
 
 function percent(value) {
   if (value > 0 && value < 0.05) return "<0.1%";
-  return value >= 99.95 && value < 100 ? ">99.9%" : `${value.toFixed(1)}%`;
+  return value >= 99.95 && value < 100 ? ">99.9%" : `${oneDecimal.format(value)}%`;
 }

@@ -2,13 +2,15 @@
 
 const isTimed = profile.kernels.some((kernel) => kernel.timed_launches);
 const isCounted = profile.kernels.some((kernel) => kernel.counted_launches);
+const gpuTime = profile.kernels.reduce((sum, kernel) => sum + kernel.gpu_time_us, 0);
 const totalColumns = [
   ["launches", (row) => row.launches, count],
   ["time", (row) => row.time_us, duration],
   ["share", (row) => row.time_percent, percent],
   ["instructions", (row) => row.instructions || null, count],
-  ["share", (row) => (isTimed || !row.instructions ? null : row.percent), percent],
+  ["share", (row) => (isTimed || gpuTime || !row.instructions ? null : row.percent), percent],
   ["GPU time", (row) => (isTimed ? null : row.gpu_time_us), duration],
+  ["share", (row) => (isTimed || !row.gpu_time_us ? null : (100 * row.gpu_time_us) / gpuTime), percent],
   ["CPU time", (row) => row.cpu_time_us, duration],
 ];
 const uncountedColumn = ["not counted", (row) => row.not_counted, String];

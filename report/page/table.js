@@ -22,20 +22,23 @@ function showTable(table, rows, allColumns, onPick) {
   const body = html("tbody", { class: onPick && "pickable" });
   const arrange = (order) => setChildren(body, order.map((line) => line.node));
   const byText = new Intl.Collator("en", { numeric: true }).compare;
-  const titles = columns.map(([title, , format], at) => {
-    const node = html("th", { scope: "col", class: isText(format) ? "text" : undefined }, html("button", {}, title));
-    node.onclick = () => {
-      const isUp = node.ariaSort ? node.ariaSort === "descending" : isText(format);
-      for (const other of titles) other.ariaSort = null;
-      node.ariaSort = isUp ? "ascending" : "descending";
-      const compare = isText(format) ? byText : (a, b) => a - b;
-      // What is missing comes last, both ways.
-      arrange([...lines].sort(({ values: { [at]: a } }, { values: { [at]: b } }) =>
-        (a === null) - (b === null) || (isUp ? compare(a, b) : compare(b, a))));
-    };
-    return node;
+  const titles = columns.map(([title, , format]) =>
+    html("th", { scope: "col", class: isText(format) ? "text" : undefined }, html("button", {}, title)));
+  // The order is kept on the table, and so outlasts its rows.
+  const sortBy = (at, isUp) => {
+    table.order = { title: columns[at][0], isUp };
+    for (const node of titles) node.ariaSort = node !== titles[at] ? null : isUp ? "ascending" : "descending";
+    const compare = isText(columns[at][2]) ? byText : (a, b) => a - b;
+    // What is missing comes last, both ways.
+    arrange([...lines].sort(({ values: { [at]: a } }, { values: { [at]: b } }) =>
+      (a === null) - (b === null) || (isUp ? compare(a, b) : compare(b, a))));
+  };
+  titles.forEach((node, at) => {
+    node.onclick = () => sortBy(at, node.ariaSort ? node.ariaSort === "descending" : isText(columns[at][2]));
   });
-  arrange(lines);
+  const sorted = columns.findIndex(([title]) => title === table.order?.title);
+  if (sorted < 0) arrange(lines);
+  else sortBy(sorted, table.order.isUp);
   table.replaceChildren(html("thead", {}, html("tr", {}, ...titles)), body);
   if (onPick) offerItems(body, "tr", (row) => onPick(Number(row.dataset.number)));
   return lines.map((line) => line.node);

@@ -7,6 +7,7 @@
 #include "isa/ptx/Operands.h"
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
+#include "report/model/OwnLines.h"
 #include "support/Formatting.h"
 #include "support/Strings.h"
 
@@ -123,28 +124,29 @@ SourceLine kernelLine(const KernelProfile &K) {
 void checkOpcodes(const KernelProfile &K, std::vector<Finding> &Findings) {
   const std::vector<CountedFunction> Functions = K.functions();
   const UserLines Users(*K.Unit, Functions);
+  const OwnLineSums NoSums(*K.Unit);
   for (const OpcodeRule &Rule : OpcodeRules) {
     uint64_t Total = 0;
     uint64_t OnStack = 0;
-    std::map<SourceLine, uint64_t> ByLine = {{{}, 0}};
+    OwnLineSums ByLine = NoSums;
     for (size_t Index = 0; Index < Functions.size(); ++Index) {
-      Functions[Index].forEachInstruction([&](const Instruction &I,
-                                              uint64_t Count) {
-        if (Count == 0 || !Rule.Matches(I, factsOf(I)))
-          return;
-        Total += Count;
-        OnStack += I.Operands.find("[%SP") != std::string::npos ? Count : 0;
-        if (const SourceLine Where = Users.own(Index, I.Position); Where.File)
-          ByLine[Where] += Count;
-      });
+      Functions[Index].forEachInstruction(
+          [&](const Instruction &I, uint64_t Count) {
+            if (Count == 0 || !Rule.Matches(I, factsOf(I)))
+              return;
+            Total += Count;
+            OnStack += I.Operands.find("[%SP") != std::string::npos ? Count : 0;
+            ByLine.add(I.Position, Users.of(Index, I.Position), Count);
+          });
     }
     const double Weight = Rule.Price * static_cast<double>(Total);
     if (Weight < LeastShare * static_cast<double>(K.Totals.Instructions))
       continue;
-    const auto [Worst, Most] = entriesByMost(ByLine, std::identity()).front();
-    Findings.push_back({Rule.Kind, &K, Worst,
+    const OwnLineSums::Top Worst = ByLine.top();
+    Findings.push_back({Rule.Kind, &K, Worst.Where,
                         formatPercent(percentOf(Total, K.Totals.Instructions)) +
-                            " of its instructions are " + Rule.What,
+                            " of its instructions are " + Rule.What +
+                            describeInside(Worst.Where, Worst.Users),
                         Rule.Kind == "generic-access" && 2 * OnStack > Total
                             ? UnoptimisedCure
                             : Rule.Cure,
@@ -234,14 +236,18 @@ void weighByTime(const Profile &P, const KernelProfile &K, size_t First,
       percentOf(K.Totals.bestNs(P.Totals), P.Totals.bestNs(P.Totals));
   if (IsExplained || (Percent < MajorPercent && &K != P.Kernels.front()))
     return;
-  std::optional<Finding> Next = findNextCollection(K, Percent);
   const std::span Own = std::span(Findings).subspan(First);
+  std::optional<Finding> Next =
+      findNextCollection(K, Percent, P.Totals.Timed != 0);
   // A stall says where the time goes, and so comes before more collecting.
-  if (!Own.empty() && (!Next || Own.front().Kind == "stall"))
+  if (!Own.empty() && (!Next || Own.front().Kind == "stall")) {
     std::ranges::max_element(Own, {}, &Finding::Weight)->Weight =
         ExplainedShare * Ns;
-  else if (!Next)
-    Next = findHottestLine(K);
+    if (Next && &K == P.Kernels.front())
+      Findings.push_back(*Next);
+    return;
+  }
+  Next = Next ? Next : findHottestLine(K);
   if (Next)
     Findings.emplace_back(*Next).Weight = ExplainedShare * Ns;
 }

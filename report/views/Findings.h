@@ -41,7 +41,7 @@ std::optional<Finding> findHottestLine(const KernelProfile &K);
 /// The command that could explain a kernel with that share of the time. Nothing
 /// if its figures have all been collected.
 std::optional<Finding> findNextCollection(const KernelProfile &K,
-                                          double Percent);
+                                          double Percent, bool IsTrueTime);
 
 /// Applies all rules. The finding with the most weight comes first.
 std::vector<Finding> findFindings(const Profile &P);

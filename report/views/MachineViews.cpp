@@ -6,6 +6,7 @@
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
 #include "report/model/Names.h"
+#include "report/model/OwnLines.h"
 #include "report/views/Figures.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
@@ -102,20 +103,20 @@ SourceLine worstLine(const std::vector<LineCost> &Lines,
   return Worst;
 }
 
-SourceLine worstOwnLine(const KernelProfile &K, const std::string &Reason) {
-  std::map<SourceLine, uint64_t> Samples = {{{}, 0}};
+OwnLineSums::Top worstOwnLine(const KernelProfile &K,
+                              const std::string &Reason) {
+  if (!K.Unit)
+    return {};
+  OwnLineSums Samples(*K.Unit);
   const MachineLines Lines(K);
   for (const MachineFunction &F : K.Machine)
     for (const auto &[Offset, Cost] : F.Costs)
       if (const auto Found = Cost.Stalls.find(Reason);
-          K.Unit && Found != Cost.Stalls.end()) {
+          Found != Cost.Stalls.end()) {
         const PtxPlace From = F.placeOf(Offset, K.Unit);
-        if (const SourceLine Where =
-                ownLine(*K.Unit, From.Position, Lines.users(From));
-            Where.File)
-          Samples[Where] += Found->second;
+        Samples.add(From.Position, Lines.users(From), Found->second);
       }
-  return entriesByMost(Samples, std::identity()).front().first;
+  return Samples.top();
 }
 
 } // namespace
@@ -240,11 +241,13 @@ void checkStalls(const KernelProfile &K, std::vector<Finding> &Findings) {
     const StallReason Reason = reasonNamed(Name);
     if (Percent < LeastPercent || Reason.Cure.empty())
       continue;
+    const OwnLineSums::Top Worst = worstOwnLine(K, Name);
     // A stall is a symptom, so a finding that names a cause comes before it.
     Findings.push_back(
-        {"stall", &K, worstOwnLine(K, Name),
-         fmt::format("{} of its samples are {}: {}", formatPercent(Percent),
-                     Name, Reason.Meaning),
+        {"stall", &K, Worst.Where,
+         fmt::format("{} of its samples are {}{}: {}", formatPercent(Percent),
+                     Name, describeInside(Worst.Where, Worst.Users),
+                     Reason.Meaning),
          Reason.Cure, static_cast<double>(workOf(K)) * Percent / 1000,
          "stall_samples"});
     return;

@@ -1,7 +1,7 @@
 // What to tell of a kernel that matters, and in which no rule finds a fault.
 
 #include "report/model/LineCosts.h"
-#include "report/model/Lists.h"
+#include "report/model/OwnLines.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
 
@@ -33,34 +33,34 @@ std::optional<Finding> findHottestLine(const KernelProfile &K) {
     return std::nullopt;
   const std::vector<CountedFunction> Functions = K.functions();
   const UserLines Users(*K.Unit, Functions);
+  OwnLineSums Sums(*K.Unit);
   std::map<SourceLine, LineWork> Lines;
   for (size_t Index = 0; Index < Functions.size(); ++Index)
     Functions[Index].forEachCost(
         [&](const profile::Instruction &I, uint64_t Count, const Work &Cost) {
           if (Count == 0)
             return;
-          LineWork &Line = Lines[Users.own(Index, I.Position)];
+          LineWork &Line =
+              Lines[Sums.add(I.Position, Users.of(Index, I.Position), Count)];
           Line.Instructions += Count;
           Line.Arithmetic += Cost.flops().value_or(0) != 0 ? Count : 0;
           Line.HasTensorWork |= Cost.flops(Precision::Tensor).value_or(0) != 0;
         });
-  Lines.erase(SourceLine());
-  if (Lines.empty())
+  const auto [Where, Inside, Instructions] = Sums.top();
+  if (!Where.File)
     return std::nullopt;
-  const auto [Where, Line] = entriesByMost(Lines, [](const LineWork &L) {
-                               return L.Instructions;
-                             }).front();
   return Finding{
       "hottest-line", &K, Where,
-      formatPercent(percentOf(Line.Instructions, K.Totals.Instructions)) +
-          " of its instructions are on this line",
+      formatPercent(percentOf(Instructions, K.Totals.Instructions)) +
+          " of its instructions are on this line" +
+          describeInside(Where, Inside),
       Where == launchLine(K)
           ? "The kernel is a library's: call it less often, or on less data."
-          : adviceFor(Line)};
+          : adviceFor(Lines[Where])};
 }
 
 std::optional<Finding> findNextCollection(const KernelProfile &K,
-                                          double Percent) {
+                                          double Percent, bool IsTrueTime) {
   const Collected Has({&K});
   // No collection but CUPTI's reaches a kernel that runs untouched.
   const bool LacksMemory =
@@ -70,8 +70,8 @@ std::optional<Finding> findNextCollection(const KernelProfile &K,
   const std::optional<Finding> Hottest = findHottestLine(K);
   return Finding{
       "unexplained", &K, Hottest ? Hottest->Where : SourceLine(),
-      fmt::format("it takes {} of the time, and its {} were not collected",
-                  formatPercent(Percent),
+      fmt::format("it takes {} of the {}time, and its {} were not collected",
+                  formatPercent(Percent), IsTrueTime ? "" : "instrumented ",
                   LacksMemory ? "accesses and branches" : "stalls"),
       "Find the cause with: counterflow run --collect memory,time,stalls -- "
       "PROGRAM"};

@@ -3,6 +3,7 @@
 
 #include "report/model/JoinedAccesses.h"
 #include "report/model/Lists.h"
+#include "report/model/OwnLines.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
 
@@ -72,34 +73,39 @@ std::string perRequest(uint64_t Amount, const SiteFigures &S) {
 }
 
 /// ` (inside lib.h:3)` for a library's line, and ` (called from app.cu:9)` for
-/// one that does well for another caller.
+/// one that does better for another caller.
 std::string describeContext(const KernelProfile &K, SourceLine Own,
                             const LineAccesses &Worst,
-                            const std::vector<const LineAccesses *> &Sound,
+                            const std::vector<const LineAccesses *> &Alike,
                             const std::vector<uint32_t> &Positions) {
   const auto CallersOf = [&](const LineAccesses &Line) {
     return callersOf(*K.Unit, Positions[Line.Sum.Instruction], Own);
   };
+  const auto CostOf = [](const LineAccesses &Line) {
+    return percentOf(Line.Sum.Transactions,
+                     Line.Sum.Transactions - Line.Sum.Excess);
+  };
   const std::vector<SourceLine> Callers = CallersOf(Worst);
-  for (const LineAccesses *Other : Sound)
-    if (Other->Where == Worst.Where)
+  for (const LineAccesses *Other : Alike)
+    if (Other->Where == Worst.Where && CostOf(*Other) < 0.9 * CostOf(Worst))
       if (const std::vector<SourceLine> Others = CallersOf(*Other);
           !Others.empty())
         if (const auto Parting = std::ranges::mismatch(Callers, Others).in1;
             Parting != Callers.end())
           return " (called from " + Parting->brief() + ")";
-  return Own == Worst.Where ? "" : " (inside " + Worst.Where.brief() + ")";
+  return describeInside(Own, Worst.Where);
 }
 
 void checkAccesses(const KernelProfile &K, double LeastWeight,
                    std::vector<Finding> &Findings) {
   const std::vector<LineAccesses> Lines = measureAccesses(K, /*ByCaller=*/true);
   const std::vector<uint32_t> Positions = positionsOfInstructions(K);
+  const OwnLines Owned(*K.Unit);
   const auto OwnLineOf = [&](const LineAccesses &Line) {
-    return ownLine(*K.Unit, Positions[Line.Sum.Instruction], Line.Where);
+    return Owned.of(Positions[Line.Sum.Instruction], Line.Where);
   };
   for (const AccessRule &Rule : AccessRules) {
-    std::vector<const LineAccesses *> Sound;
+    std::vector<const LineAccesses *> Alike;
     std::vector<const LineAccesses *> Wasteful;
     std::map<SourceLine, uint64_t> Excess;
     for (const LineAccesses &Line : Lines) {
@@ -107,9 +113,9 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
       if (S.Space != Rule.Space ||
           (Rule.What ? S.What != *Rule.What : S.What == Access::Atomic))
         continue;
-      if (percentOf(S.Excess, S.Transactions) < LeastWastePercent) {
-        Sound.push_back(&Line);
-      } else if (isConflictCertain(K, Line)) {
+      Alike.push_back(&Line);
+      if (percentOf(S.Excess, S.Transactions) >= LeastWastePercent &&
+          isConflictCertain(K, Line)) {
         Wasteful.push_back(&Line);
         Excess[OwnLineOf(Line)] += S.Excess;
       }
@@ -129,7 +135,7 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
     Findings.push_back(
         {Rule.Kind, &K, Own,
          fmt::format("{}{}: {} {} per request, where {} would do", Rule.Name,
-                     describeContext(K, Own, Worst, Sound, Positions),
+                     describeContext(K, Own, Worst, Alike, Positions),
                      perRequest(S.Transactions, S), Rule.Unit,
                      perRequest(S.Transactions - S.Excess, S)),
          !K.isMachineCode() && looksLikeSplitCopy(S) ? SplitCopyCure
@@ -137,39 +143,34 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
          Weight,
          Rule.Space == MemorySpace::Shared ? "excess_wavefronts"
                                            : "excess_sectors",
-         S.Instruction});
+         Worst.WorstInstruction});
   }
 }
 
 void checkBranches(const KernelProfile &K, double LeastWeight,
                    std::vector<Finding> &Findings) {
   const std::vector<WarpBlock> Blocks = measureWarpBlocks(K);
-  const auto Worst =
-      std::ranges::max_element(Blocks, {}, &WarpBlock::IdleLanes);
-  if (Worst == Blocks.end() || Worst->IdleLanes == 0)
+  const std::vector<double> Idle = idleLanesWithCallees(K, Blocks);
+  // No one branch need take many lanes.
+  const double Weight = sumOf(Idle, std::identity());
+  if (Weight < 5 * LeastWeight)
     return;
-  // Lanes that part in a caller are missing from all that it calls, and no one
-  // branch need take many.
-  const WarpWork All = measureWarps(K);
-  const double Full = ratioOf(static_cast<double>(Blocks.front().Threads),
-                              Blocks.front().Issues)
-                          .value_or(0);
-  const double Idle = (Full * static_cast<double>(All.WarpInstructions)) -
-                      static_cast<double>(All.ThreadInstructions);
-  if (Idle < 5 * LeastWeight)
-    return;
+  const WarpBlock &Worst =
+      Blocks[std::ranges::max_element(Idle) - Idle.begin()];
   uint32_t Position = 0;
-  for (const profile::Instruction &I : Worst->Block->Instructions)
+  for (const profile::Instruction &I : Worst.Block->Instructions)
     Position = bestLine(*K.Unit, I.Position).File ? I.Position : Position;
+  const SourceLine Own = OwnLines(*K.Unit).of(Position, Worst.Last);
   Findings.push_back(
-      {"divergent-branch", &K, ownLine(*K.Unit, Position, Worst->Last),
-       fmt::format("divergent branch: it splits {} of its warps, and the "
+      {"divergent-branch", &K, Own,
+       fmt::format("divergent branch{}: it splits {} of its warps, and the "
                    "kernel averages {} of 32 lanes",
-                   formatPercent(percentOf(Worst->Splits, Worst->Issues)),
-                   formatReal(All.lanes().value_or(0))),
+                   describeInside(Own, Worst.Last),
+                   formatPercent(percentOf(Worst.Splits, Worst.Issues)),
+                   formatReal(measureWarps(K).lanes().value_or(0))),
        "Group the work so that the threads of a warp go the same way, or "
        "compute both sides and select.",
-       Idle, "split_branches"});
+       Weight, "split_branches", Worst.LastInstruction});
 }
 
 } // namespace

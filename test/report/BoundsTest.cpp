@@ -26,15 +26,17 @@ KernelProfile kernelOf(uint32_t Ctas, uint32_t Threads, uint32_t Registers,
 TEST(Bounds, OccupancyNamesItsLimit) {
   for (const auto &[K, Text] : {
            // Nsight Compute has 3.79 waves for this launch.
-           std::pair(kernelOf(4000, 256, 18), "100.0% occupancy, 3.79 waves"),
+           std::pair(kernelOf(4000, 256, 18),
+                     "occupancy up to 100.0%, 3.79 waves"),
            std::pair(kernelOf(264, 256, 128),
-                     "25.0% occupancy (limited by registers), 1 wave"),
-           std::pair(kernelOf(396, 128, 32, 57 << 10),
-                     "18.8% occupancy (limited by shared memory), 1 wave"),
+                     "occupancy up to 25.0% (limited by registers), 1 wave"),
+           std::pair(
+               kernelOf(396, 128, 32, 57 << 10),
+               "occupancy up to 18.8% (limited by shared memory), 1 wave"),
            std::pair(kernelOf(8448, 32, 16),
-                     "50.0% occupancy (limited by CTAs), 2 waves"),
+                     "occupancy up to 50.0% (limited by CTAs), 2 waves"),
            std::pair(kernelOf(264, 768, 16),
-                     "75.0% occupancy (limited by threads), 1 wave"),
+                     "occupancy up to 75.0% (limited by threads), 1 wave"),
            std::pair(kernelOf(264, 256, 0), ""),
        })
     EXPECT_EQ(Bounds(K).describe(), Text);

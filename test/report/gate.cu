@@ -11,6 +11,7 @@
 // RUN: %{exceeds} %counterflow diff --metric 'instructions, sectors' good bad --fail-above 2% | FileCheck %s --check-prefix ALL
 // ALL: above the limit of 2%: sum, sectors: 67,584 -> 526,336 (+678.8%)
 // RUN: %counterflow diff good bad --fail-above 2% --metric instructions,wavefronts
+// RUN: env CF_OUTPUT=counted ./new && %counterflow diff good counted --fail-above 2% 2>&1 | grep 'leaves out what only one run has: .*sectors'
 // RUN: %fails %counterflow diff good bad --metric sectors,speed | grep 'speed not in'
 //
 // RUN: %{exceeds} %counterflow diff good bad --fail-above 2% --format markdown | FileCheck %s --check-prefix MARKDOWN

@@ -144,6 +144,11 @@ def narrow(tab):
     tab.value("document.querySelector('.splitter').focus()")
     tab.press("ArrowRight", "ArrowRight")
     assert abs(tab.value(width) - (before - 80)) <= 2
+    box = tab.value("document.querySelector('.splitter').getBoundingClientRect().toJSON()")
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for kind, at in ("mousePressed", x), ("mouseMoved", x - 80), ("mouseReleased", x - 80):
+        tab.call("Input.dispatchMouseEvent", type=kind, x=at, y=y, button="left", buttons=1)
+    assert abs(tab.value(width) - before) <= 2
     assert (
         tab.value("""[...document.querySelectorAll("td, .title span + span")].filter((e) => {
         const frame = e.closest(".scroll, .pane");
@@ -194,6 +199,9 @@ def comparison(tab):
     assert tab.texts("#metricTitle") == ["Thread-level PTX instructions"]
     tab.back()
     assert tab.texts("#metricTitle") == ["Global and local sectors"]
+    tab.click("#changedLines th button", "old")
+    tab.type("#search", "sum")
+    assert tab.texts("#changedLines [aria-sort=descending]") == ["old"]
     tab.type("#search", "nothing")
     assert tab.texts("#changedKernels tbody tr") == [] and tab.texts("#noKernels")
 
@@ -215,6 +223,14 @@ def measured(tab):
     assert tab.texts("#kernelName") == ["wholes"] and tab.in_sight("#source .picked")
     one(tab.texts("#roofline circle"), "wholes: 0.25 FLOP/B")
     one(tab.texts("#timelineNote"), "true times")
+
+
+def machine(tab):
+    """test/traces/Inputs/recorded, whose `gather` reads at the square of each thread's number."""
+    tab.click("#findings li", "gather: uncoalesced load")
+    one(tab.in_sight("#sass .exact"), "LDG")
+    tab.click("#accesses td", "st.global")
+    one(tab.in_sight("#sass .exact"), "STG")
 
 
 def caches(tab):
