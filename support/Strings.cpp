@@ -98,12 +98,6 @@ std::optional<uint64_t> parseSize(std::string_view Text) {
   return static_cast<uint64_t>(*Bytes);
 }
 
-void replaceAll(std::string &Text, std::string_view Old, std::string_view New) {
-  for (size_t At = Text.find(Old); At != std::string::npos;
-       At = Text.find(Old, At + New.size()))
-    Text.replace(At, Old.size(), New);
-}
-
 std::vector<std::string_view> splitLines(std::string_view Text) {
   std::vector<std::string_view> Lines;
   while (!Text.empty()) {

@@ -24,7 +24,6 @@ std::string_view baseName(std::string_view Path);
 /// Whether Word is in Names, which are separated by spaces. A name that ends
 /// in `*` stands for every word that starts with it.
 bool isAmong(std::string_view Word, std::string_view Names);
-void replaceAll(std::string &Text, std::string_view Old, std::string_view New);
 
 /// Nothing unless the text is digits alone, and their number fits.
 std::optional<uint64_t> parseCount(std::string_view Text);

@@ -69,6 +69,7 @@ struct Verdict {
     const KernelProfile *Kernel;
     Change Figures;
   };
+  double LimitPercent = 0;
   std::vector<Excess> Excesses = {};
   /// Why the runs cannot be judged; empty if they can.
   std::string Doubt = {};

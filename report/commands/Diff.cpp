@@ -50,11 +50,11 @@ std::string describe(const Verdict::Excess &E, const Runs &R) {
                      E.Figures.describe());
 }
 
-std::string headline(const Verdict &V, const std::string &Limit) {
+std::string headline(const Verdict &V) {
   if (!V.Doubt.empty())
     return "The runs cannot be judged";
   return (V.Excesses.empty() ? "Within the limit of " : "Above the limit of ") +
-         fmt::format("{}%", parseLimit(Limit));
+         fmt::format("{}%", V.LimitPercent);
 }
 
 /// As text or as Markdown.
@@ -88,8 +88,7 @@ void writeDiffText(const Runs &R, const CommandOptions &Options, Output &Out) {
 
 void writeDiffMarkdown(const Runs &R, const Verdict &V,
                        const CommandOptions &Options, Output &Out) {
-  Out << "### Counterflow: "
-      << (Options.FailAbove ? headline(V, *Options.FailAbove) : "Two runs")
+  Out << "### Counterflow: " << (Options.FailAbove ? headline(V) : "Two runs")
       << "\n\n";
   if (!V.Doubt.empty())
     Out << markdownCode(V.Doubt) << "\n\n";
@@ -121,8 +120,7 @@ void writeDiffPage(const Runs &R, const Verdict &V,
     for (const auto &[Side, P] : R.sides())
       Json.key(Side).list(describeProfile(*P));
     Json.key("notes").list(R.Notes);
-    Json.key("verdict").value(
-        Options.FailAbove ? headline(V, *Options.FailAbove) : "");
+    Json.key("verdict").value(Options.FailAbove ? headline(V) : "");
     Json.key("reasons").array([&] {
       if (!V.Doubt.empty())
         Json.value(V.Doubt);

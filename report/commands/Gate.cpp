@@ -80,10 +80,10 @@ double parseLimit(std::string_view Given) {
 }
 
 Verdict judge(const Runs &R, double LimitPercent, bool AllowUnseen) {
-  Verdict Found;
+  Verdict Found{.LimitPercent = LimitPercent};
   for (const Metric *M : R.Gated) {
     if (std::string Why = whyNotComparable(R, *M); !Why.empty())
-      return {.Doubt = std::move(Why)};
+      return {.LimitPercent = LimitPercent, .Doubt = std::move(Why)};
     // A new kernel may be an old one renamed, so it counts only in the total.
     for (const KernelPair &Pair : R.Kernels)
       if (const Change C = changeOf(*M, Pair);

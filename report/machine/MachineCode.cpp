@@ -131,14 +131,15 @@ std::vector<MachineInstruction> listInstructions(const MachineFunction &F,
   Code.reserve(Texts.size());
   for (const auto &[Offset, Text] : Texts) {
     const auto Cost = F.Costs.find(Offset);
+    const auto Counted = F.Listed.find(Offset);
+    const bool IsCounted = Counted != F.Listed.end();
+    const PtxPlace From = F.placeOf(Offset, Unit);
     Code.push_back({Offset,
-                    F.Listed.contains(Offset) ? F.Listed.at(Offset).Routine
+                    IsCounted        ? Counted->second.Routine
                     : F.Section != 0 ? F.Cubin->routineAt(F.Section, Offset)
                                      : std::string_view(F.Name),
-                    F.placeOf(Offset, Unit), Text,
-                    Cost == F.Costs.end() ? &NoCost : &Cost->second});
-    Code.back().Listed = F.Listed.contains(Offset) ? F.Listed.at(Offset).Counted
-                                                   : Code.back().From.Code;
+                    From, Text, Cost == F.Costs.end() ? &NoCost : &Cost->second,
+                    IsCounted ? Counted->second.Counted : From.Code});
   }
   return Code;
 }

@@ -1,17 +1,14 @@
 #include "report/model/Bounds.h"
 
+#include "abi/OccupancyCard.h"
 #include "support/Formatting.h"
 
 #include <algorithm>
-#include <cuda.h>
-#include <cuda_occupancy.h>
 #include <fmt/format.h>
 #include <utility>
 
 namespace cf::report {
 namespace {
-
-constexpr uint64_t WarpThreads = 32;
 
 /// The results that one SM gives per cycle, from the CUDA programming guide's
 /// table of instruction throughput.
@@ -33,32 +30,16 @@ SmWidth widthOf(uint32_t Architecture) {
 std::optional<Occupancy> occupancyOf(const profile::DeviceInfo &Device,
                                      const profile::KernelResources &Uses,
                                      const profile::Launch &L) {
-  // The toolkit's calculator refuses what is newer than itself.
-  constexpr uint32_t Newest = CUDA_VERSION < 12080 ? 90 : 120;
-  constexpr int MostBlockThreads = 1024;
-  constexpr int Registers = 65536;
-  constexpr size_t KiB = 1024;
-  const uint32_t Architecture = std::min(Device.ComputeCapability, Newest);
-  if (L.Block.volume() > MostBlockThreads || Uses.Registers > 255 ||
-      Device.SharedBytes < 48 * KiB || Device.MostCtas == 0)
+  const cudaOccDeviceProp Card =
+      abi::occupancyCard(Device.ComputeCapability, Device.Multiprocessors,
+                         {Device.MostThreads, Device.SharedBytes});
+  if (std::cmp_greater(L.Block.volume(), Card.maxThreadsPerBlock) ||
+      Uses.Registers > 255 || Device.SharedBytes < Card.sharedMemPerBlock ||
+      Device.MostCtas == 0)
     return std::nullopt;
 
-  cudaOccDeviceProp Card;
-  Card.computeMajor = static_cast<int>(Architecture / 10);
-  Card.computeMinor = static_cast<int>(Architecture % 10);
-  Card.maxThreadsPerBlock = MostBlockThreads;
-  Card.maxThreadsPerMultiprocessor = static_cast<int>(Device.MostThreads);
-  Card.regsPerBlock = Card.regsPerMultiprocessor = Registers;
-  Card.warpSize = WarpThreads;
-  Card.sharedMemPerBlock = 48 * KiB;
-  Card.sharedMemPerMultiprocessor = Device.SharedBytes;
-  Card.reservedSharedMemPerBlock = Architecture >= 80 ? KiB : 0;
-  Card.sharedMemPerBlockOptin =
-      Device.SharedBytes - Card.reservedSharedMemPerBlock;
-  Card.numSms = static_cast<int>(Device.Multiprocessors);
-
   cudaOccFuncAttributes Kernel;
-  Kernel.maxThreadsPerBlock = MostBlockThreads;
+  Kernel.maxThreadsPerBlock = Card.maxThreadsPerBlock;
   Kernel.numRegs = static_cast<int>(Uses.Registers);
   Kernel.sharedSizeBytes = Uses.StaticSharedBytes;
   Kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
@@ -100,10 +81,11 @@ Bounds::Bounds(const KernelProfile &K) {
   if (const auto Fit = occupancyOf(*K.Device, K.Resources, K.Heaviest);
       Fit && K.Resources.Registers != 0 && Ctas != 0) {
     const uint64_t Warps =
-        (K.Heaviest.Block.volume() + WarpThreads - 1) / WarpThreads;
+        (K.Heaviest.Block.volume() + abi::WarpSize - 1) / abi::WarpSize;
     const uint64_t Wave = uint64_t{Fit->Ctas} * K.Device->Multiprocessors;
     Resident = {
-        *Fit, percentOf(Fit->Ctas * Warps * WarpThreads, K.Device->MostThreads),
+        *Fit,
+        percentOf(Fit->Ctas * Warps * abi::WarpSize, K.Device->MostThreads),
         percentOf(Ctas, Wave) / 100, percentOf(((Ctas - 1) % Wave) + 1, Wave)};
   }
 

@@ -8,6 +8,28 @@
 #include <unordered_map>
 
 namespace cf::report {
+namespace {
+
+struct Target {
+  std::optional<std::string_view> Name;
+  bool IsIndirect = false;
+};
+
+std::optional<Target> targetOf(const profile::Instruction &I) {
+  const std::string_view Operands = I.Operands;
+  if (I.Opcode.starts_with("call")) {
+    const std::string_view Name = ptx::callTarget(Operands);
+    return Target{Name, Name.starts_with('%')};
+  }
+  if (!I.Opcode.starts_with("CALL") || Operands.starts_with("0x") ||
+      !I.Guard.empty())
+    return std::nullopt;
+  return Operands.starts_with("`(")
+             ? Target{Operands.substr(2, Operands.size() - 3)}
+             : Target{std::nullopt, true};
+}
+
+} // namespace
 
 std::vector<CallSite> findCalls(const std::vector<CountedFunction> &Functions) {
   std::vector<CallSite> Calls;
@@ -18,24 +40,12 @@ std::vector<CallSite> findCalls(const std::vector<CountedFunction> &Functions) {
     ByName.emplace(Functions[Index].Code->Name, Index);
 
   for (size_t Caller = 0; Caller < Functions.size(); ++Caller) {
-    Functions[Caller].forEachInstruction([&](const profile::Instruction &I,
-                                             uint64_t Count) {
-      if (I.Opcode.starts_with("CALL") && !I.Operands.starts_with("0x") &&
-          I.Guard.empty()) {
-        const std::string_view Operands = I.Operands;
-        const bool IsDirect = Operands.starts_with("`(");
-        Calls.push_back({Caller,
-                         IsDirect
-                             ? ByName[Operands.substr(2, Operands.size() - 3)]
-                             : std::nullopt,
-                         I.Position, Count, !IsDirect, &I});
-      }
-      if (!I.Opcode.starts_with("call"))
-        return;
-      const std::string_view Target = ptx::callTarget(I.Operands);
-      Calls.push_back({Caller, ByName[Target], I.Position, Count,
-                       Target.starts_with('%'), &I});
-    });
+    const CountedFunction &F = Functions[Caller];
+    for (size_t Block = 0; Block < F.Counts.size(); ++Block)
+      for (const profile::Instruction &I : F.Code->Blocks[Block].Instructions)
+        if (const std::optional<Target> To = targetOf(I))
+          Calls.push_back({Caller, To->Name ? ByName[*To->Name] : std::nullopt,
+                           Block, I.Position, F.Counts[Block], To->IsIndirect});
   }
   return Calls;
 }

@@ -11,10 +11,11 @@ struct CallSite {
   /// function such as vprintf, has no callee here.
   size_t Caller = 0;
   std::optional<size_t> Callee;
+  /// An index into the blocks of the caller.
+  size_t Block = 0;
   uint32_t Position = 0;
   uint64_t Count = 0;
   bool IsIndirect = false;
-  const profile::Instruction *Code = nullptr;
 };
 
 std::vector<CallSite> findCalls(const std::vector<CountedFunction> &Functions);

@@ -41,17 +41,19 @@ std::vector<SourceLine> usersChain(const profile::Listing &Unit,
 
 } // namespace
 
-OwnLines::OwnLines(const profile::Listing &Unit) : Unit(Unit) {
+OwnLines::OwnLines(const profile::Listing *Unit) : Unit(Unit) {
+  if (!Unit)
+    return;
   std::set<std::string, std::less<>> Folders;
-  if (!isHeader(Unit.Unit))
-    Folders.emplace(folderOf(Unit.Unit));
-  for (const profile::SourceFile &File : Unit.Files)
+  if (!isHeader(Unit->Unit))
+    Folders.emplace(folderOf(Unit->Unit));
+  for (const profile::SourceFile &File : Unit->Files)
     if (!File.IsSystem && !isHeader(File.Path))
       Folders.emplace(folderOf(File.Path));
 
   std::vector<const profile::SourceFile *> ToRead;
   const auto AddAll = [&](auto &&IsOwn) {
-    for (const profile::SourceFile &File : Unit.Files)
+    for (const profile::SourceFile &File : Unit->Files)
       if (IsOwn(File.Path) && Own.insert(&File).second)
         ToRead.push_back(&File);
   };
@@ -66,7 +68,7 @@ OwnLines::OwnLines(const profile::Listing &Unit) : Unit(Unit) {
 }
 
 SourceLine OwnLines::of(uint32_t Position, SourceLine Users) const {
-  const std::vector<SourceLine> Chain = usersChain(Unit, Position);
+  const std::vector<SourceLine> Chain = usersChain(*Unit, Position);
   // The kernel's own folder counts too, wherever that is.
   const auto Found = std::ranges::find_if(Chain, [&](SourceLine Where) {
     return Own.contains(Where.File) ||

@@ -12,13 +12,14 @@ namespace cf::report {
 
 class OwnLines {
 public:
-  explicit OwnLines(const profile::Listing &Unit);
+  /// Reads the text of the user's files. Null is a kernel with no listing.
+  explicit OwnLines(const profile::Listing *Unit);
 
-  /// For an instruction that counts on the line Users.
+  /// For an instruction of the listing that counts on the line Users.
   [[nodiscard]] SourceLine of(uint32_t Position, SourceLine Users) const;
 
 private:
-  const profile::Listing &Unit;
+  const profile::Listing *Unit;
   std::set<const profile::SourceFile *> Own;
 };
 
@@ -33,7 +34,7 @@ std::string describeInside(SourceLine Own, SourceLine Users);
 /// Finds the own line that has the most of something.
 class OwnLineSums {
 public:
-  explicit OwnLineSums(const profile::Listing &Unit) : Lines(Unit) {}
+  explicit OwnLineSums(const OwnLines &Lines) : Lines(Lines) {}
 
   /// Returns the own line.
   SourceLine add(uint32_t Position, SourceLine Users, uint64_t Amount);
@@ -48,7 +49,7 @@ public:
   [[nodiscard]] Top top() const;
 
 private:
-  OwnLines Lines;
+  const OwnLines &Lines;
   std::map<SourceLine, std::map<SourceLine, uint64_t>> Sums;
 };
 

@@ -189,13 +189,10 @@ std::vector<double> idleLanesWithCallees(const KernelProfile &K,
   };
   const std::vector<CountedFunction> Functions = K.functions();
   std::vector<Callee> Callees;
-  std::map<const profile::Instruction *, const WarpBlock *> ByFirstInstruction;
   for (const WarpBlock &B : Blocks) {
     if (B.Block == B.Function->Blocks.data())
       Callees.push_back({&B});
     Callees.back().WarpInstructions += B.Issues * B.Block->Instructions.size();
-    if (!B.Block->Instructions.empty())
-      ByFirstInstruction[B.Block->Instructions.data()] = &B;
   }
   if (Callees.size() != Functions.size())
     return Idle;
@@ -203,7 +200,7 @@ std::vector<double> idleLanesWithCallees(const KernelProfile &K,
     if (!Call.Callee)
       continue;
     const WarpBlock *Site =
-        std::prev(ByFirstInstruction.upper_bound(Call.Code))->second;
+        &Blocks[Callees[Call.Caller].Entry->Position + Call.Block];
     if (Callee &To = Callees[*Call.Callee];
         Call.Caller != *Call.Callee &&
         Site->Issues > (To.Site ? To.Site->Issues : 0))
@@ -278,7 +275,8 @@ std::vector<LineAccesses> measureAccesses(const KernelProfile &K,
     return Result;
   const std::vector<SourceLine> Lines = linesOfInstructions(K);
   const std::vector<bool> IsSized = findSizedInstructions(K);
-  const std::vector<uint32_t> Positions = positionsOfInstructions(K);
+  const std::vector<uint32_t> Positions =
+      ByCaller ? positionsOfInstructions(K) : std::vector<uint32_t>();
   std::map<std::tuple<std::vector<SourceLine>, ptx::Access, MemorySpace, bool>,
            size_t>
       Known;

@@ -6,21 +6,28 @@ const leftOut = (what) => html("p", { class: "faint" },
 const lanesOf = (threads, warps) => (warps ? `${real(threads / warps)} lanes` : "");
 const weighed = (row, weight) => Object.assign(row, { weight });
 
+/** As data-ptx counts them. */
+function numberInstructions(functions) {
+  let next = 0;
+  for (const block of functions.flatMap((code) => code.blocks)) {
+    block.firstInstruction = next;
+    next += block.code.length;
+  }
+}
+
 function showPtx(functions) {
   const rows = [];
   const most = largest(functions.flatMap((code) => code.counts));
-  let instruction = 0;
   functions.forEach((code, number) => code.blocks.forEach((block, index) => {
     const threads = code.counts[index];
     const kind = threads === 0 ? "row never" : "row";
     const label = number ? `${code.name}: ${block.label}` : block.label;
-    block.firstInstruction = instruction;
     rows.push(html("div", { class: `${kind} title`, style: heat(threads, most) },
       html("span", { title: label }, label),
       html("span", {}, threads === undefined ? "" : count(threads)),
       html("span", {}, lanesOf(block.threads, block.warps))));
-    for (const [file, line, text] of block.code)
-      rows.push(weighed(html("div", { class: kind, "data-place": placeOf(file, line), "data-ptx": instruction++ }, `  ${text}`), threads));
+    for (const [at, [file, line, text]] of block.code.entries())
+      rows.push(weighed(html("div", { class: kind, "data-place": placeOf(file, line), "data-ptx": block.firstInstruction + at }, `  ${text}`), threads));
   }));
   fillPane(byId("ptx"), functions.length ? rows : [leftOut("PTX")]);
 }

@@ -68,7 +68,8 @@ function showKernel(number) {
   byId("sassPane").hidden = !detail.sass;
   byId("graphPane").hidden = !isCounted;
   placeSplitters();
-  showPtx(detail.functions ?? []);
+  numberInstructions(detail.functions ?? []);
+  showPtx(byId("ptxPane").hidden ? [] : detail.functions ?? []);
   showSass({ sass: [], ...detail }, kernel);
   if (isCounted) showGraph(detail.functions ?? []);
   showWaste(detail);

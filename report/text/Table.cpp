@@ -137,12 +137,12 @@ std::vector<size_t> widthsOf(const Table &T, size_t Shown) {
 }
 
 std::string markdownCell(const Cell &C, const Column &Of) {
-  std::string Text = formatCell(C, Of);
+  const std::string Text = formatCell(C, Of);
   if (Of.Style != Look::Text)
     return Text.empty() ? "-" : Text;
   // A bar ends a cell even inside a code span.
-  replaceAll(Text, "|", "\\|");
-  return markdownCode(Text);
+  const std::vector<std::string_view> Parts = split(Text, '|');
+  return markdownCode(join({Parts.begin(), Parts.end()}, "\\|"));
 }
 
 void writeMarkdown(Output &Out, const Table &T, size_t Limit) {

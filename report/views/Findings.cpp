@@ -7,7 +7,6 @@
 #include "isa/ptx/Operands.h"
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
-#include "report/model/OwnLines.h"
 #include "support/Formatting.h"
 #include "support/Strings.h"
 
@@ -121,14 +120,14 @@ SourceLine kernelLine(const KernelProfile &K) {
   return firstLine(*K.Unit, K.Unit->Functions[K.Listed->Functions.front()]);
 }
 
-void checkOpcodes(const KernelProfile &K, std::vector<Finding> &Findings) {
+void checkOpcodes(const KernelProfile &K, const OwnLines &Owned,
+                  std::vector<Finding> &Findings) {
   const std::vector<CountedFunction> Functions = K.functions();
   const UserLines Users(*K.Unit, Functions);
-  const OwnLineSums NoSums(*K.Unit);
   for (const OpcodeRule &Rule : OpcodeRules) {
     uint64_t Total = 0;
     uint64_t OnStack = 0;
-    OwnLineSums ByLine = NoSums;
+    OwnLineSums ByLine(Owned);
     for (size_t Index = 0; Index < Functions.size(); ++Index) {
       Functions[Index].forEachInstruction(
           [&](const Instruction &I, uint64_t Count) {
@@ -222,7 +221,8 @@ void checkRanks(const Profile &P, std::vector<Finding> &Findings) {
 
 /// Turns each weight from First on into a part of the kernel's time. A kernel
 /// that takes much of the run, and has no weighty finding, gets a next step.
-void weighByTime(const Profile &P, const KernelProfile &K, size_t First,
+void weighByTime(const Profile &P, const KernelProfile &K,
+                 const OwnLines &Owned, size_t First,
                  std::vector<Finding> &Findings) {
   constexpr double MajorPercent = 20;
   constexpr double ExplainedShare = 0.25;
@@ -238,7 +238,7 @@ void weighByTime(const Profile &P, const KernelProfile &K, size_t First,
     return;
   const std::span Own = std::span(Findings).subspan(First);
   std::optional<Finding> Next =
-      findNextCollection(K, Percent, P.Totals.Timed != 0);
+      findNextCollection(K, Owned, Percent, P.Totals.Timed != 0);
   // A stall says where the time goes, and so comes before more collecting.
   if (!Own.empty() && (!Next || Own.front().Kind == "stall")) {
     std::ranges::max_element(Own, {}, &Finding::Weight)->Weight =
@@ -247,7 +247,7 @@ void weighByTime(const Profile &P, const KernelProfile &K, size_t First,
       Findings.push_back(*Next);
     return;
   }
-  Next = Next ? Next : findHottestLine(K);
+  Next = Next ? Next : findHottestLine(K, Owned);
   if (Next)
     Findings.emplace_back(*Next).Weight = ExplainedShare * Ns;
 }
@@ -271,14 +271,15 @@ std::vector<Finding> findFindings(const Profile &P) {
     if (K != P.Kernels.front() && !isSignificant(*K, P))
       continue;
     const size_t First = Findings.size();
-    checkStalls(*K, Findings);
+    const OwnLines Owned(K->Unit);
+    checkStalls(*K, Owned, Findings);
     if (K->Totals.Instructions != 0) {
-      checkOpcodes(*K, Findings);
+      checkOpcodes(*K, Owned, Findings);
       checkShape(*K, Findings);
-      checkWarps(*K, Findings);
+      checkWarps(*K, Owned, Findings);
     }
     if (P.Totals.bestNs(P.Totals) != 0)
-      weighByTime(P, *K, First, Findings);
+      weighByTime(P, *K, Owned, First, Findings);
   }
   checkRanks(P, Findings);
   const auto Top = std::ranges::find_if(
@@ -287,7 +288,8 @@ std::vector<Finding> findFindings(const Profile &P) {
       std::ranges::none_of(Findings, [&](const Finding &F) {
         return F.Kernel == *Top && F.Kind == "hottest-line";
       }))
-    if (const std::optional<Finding> Hottest = findHottestLine(**Top))
+    if (const std::optional<Finding> Hottest =
+            findHottestLine(**Top, OwnLines((*Top)->Unit)))
       Findings.push_back(*Hottest);
   sortByMost(Findings, [](const Finding &F) { return F.Weight; });
   return Findings;

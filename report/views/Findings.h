@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "report/model/SourceLines.h"
+#include "report/model/OwnLines.h"
 #include "report/text/Json.h"
 
 namespace cf::report {
@@ -31,17 +31,21 @@ struct Finding {
 uint64_t workOf(const KernelProfile &K);
 
 /// The rule for stall samples. Adds at most one finding.
-void checkStalls(const KernelProfile &K, std::vector<Finding> &Findings);
+void checkStalls(const KernelProfile &K, const OwnLines &Owned,
+                 std::vector<Finding> &Findings);
 /// The rules for uncoalesced accesses, bank conflicts and divergent branches.
-void checkWarps(const KernelProfile &K, std::vector<Finding> &Findings);
+void checkWarps(const KernelProfile &K, const OwnLines &Owned,
+                std::vector<Finding> &Findings);
 
 /// Where to start, for want of better advice. Nothing if the kernel has no
 /// lines.
-std::optional<Finding> findHottestLine(const KernelProfile &K);
+std::optional<Finding> findHottestLine(const KernelProfile &K,
+                                       const OwnLines &Owned);
 /// The command that could explain a kernel with that share of the time. Nothing
 /// if its figures have all been collected.
 std::optional<Finding> findNextCollection(const KernelProfile &K,
-                                          double Percent, bool IsTrueTime);
+                                          const OwnLines &Owned, double Percent,
+                                          bool IsTrueTime);
 
 /// Applies all rules. The finding with the most weight comes first.
 std::vector<Finding> findFindings(const Profile &P);

@@ -6,7 +6,6 @@
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
 #include "report/model/Names.h"
-#include "report/model/OwnLines.h"
 #include "report/views/Figures.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
@@ -103,11 +102,11 @@ SourceLine worstLine(const std::vector<LineCost> &Lines,
   return Worst;
 }
 
-OwnLineSums::Top worstOwnLine(const KernelProfile &K,
+OwnLineSums::Top worstOwnLine(const KernelProfile &K, const OwnLines &Owned,
                               const std::string &Reason) {
   if (!K.Unit)
     return {};
-  OwnLineSums Samples(*K.Unit);
+  OwnLineSums Samples(Owned);
   const MachineLines Lines(K);
   for (const MachineFunction &F : K.Machine)
     for (const auto &[Offset, Cost] : F.Costs)
@@ -230,7 +229,8 @@ std::string describeStalls(const KernelList &Kernels) {
   return describeShares(sortedStalls(Total), Total.Samples, 3);
 }
 
-void checkStalls(const KernelProfile &K, std::vector<Finding> &Findings) {
+void checkStalls(const KernelProfile &K, const OwnLines &Owned,
+                 std::vector<Finding> &Findings) {
   constexpr uint64_t FewestSamples = 200;
   constexpr double LeastPercent = 30;
   const MachineCost &Total = K.MachineTotal;
@@ -241,7 +241,7 @@ void checkStalls(const KernelProfile &K, std::vector<Finding> &Findings) {
     const StallReason Reason = reasonNamed(Name);
     if (Percent < LeastPercent || Reason.Cure.empty())
       continue;
-    const OwnLineSums::Top Worst = worstOwnLine(K, Name);
+    const OwnLineSums::Top Worst = worstOwnLine(K, Owned, Name);
     // A stall is a symptom, so a finding that names a cause comes before it.
     Findings.push_back(
         {"stall", &K, Worst.Where,

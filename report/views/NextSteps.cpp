@@ -1,7 +1,6 @@
 // What to tell of a kernel that matters, and in which no rule finds a fault.
 
 #include "report/model/LineCosts.h"
-#include "report/model/OwnLines.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
 
@@ -28,12 +27,13 @@ std::string_view adviceFor(const LineWork &Line) {
 
 } // namespace
 
-std::optional<Finding> findHottestLine(const KernelProfile &K) {
+std::optional<Finding> findHottestLine(const KernelProfile &K,
+                                       const OwnLines &Owned) {
   if (K.Totals.Instructions == 0)
     return std::nullopt;
   const std::vector<CountedFunction> Functions = K.functions();
   const UserLines Users(*K.Unit, Functions);
-  OwnLineSums Sums(*K.Unit);
+  OwnLineSums Sums(Owned);
   std::map<SourceLine, LineWork> Lines;
   for (size_t Index = 0; Index < Functions.size(); ++Index)
     Functions[Index].forEachCost(
@@ -60,14 +60,15 @@ std::optional<Finding> findHottestLine(const KernelProfile &K) {
 }
 
 std::optional<Finding> findNextCollection(const KernelProfile &K,
-                                          double Percent, bool IsTrueTime) {
+                                          const OwnLines &Owned, double Percent,
+                                          bool IsTrueTime) {
   const Collected Has({&K});
   // No collection but CUPTI's reaches a kernel that runs untouched.
   const bool LacksMemory =
       !Has.Memory && K.Totals.launches(profile::LaunchStatus::Untouched) == 0;
   if (Has.Stalls && !LacksMemory)
     return std::nullopt;
-  const std::optional<Finding> Hottest = findHottestLine(K);
+  const std::optional<Finding> Hottest = findHottestLine(K, Owned);
   return Finding{
       "unexplained", &K, Hottest ? Hottest->Where : SourceLine(),
       fmt::format("it takes {} of the {}time, and its {} were not collected",

@@ -3,7 +3,6 @@
 
 #include "report/model/JoinedAccesses.h"
 #include "report/model/Lists.h"
-#include "report/model/OwnLines.h"
 #include "report/views/Findings.h"
 #include "support/Formatting.h"
 
@@ -96,11 +95,10 @@ std::string describeContext(const KernelProfile &K, SourceLine Own,
   return describeInside(Own, Worst.Where);
 }
 
-void checkAccesses(const KernelProfile &K, double LeastWeight,
-                   std::vector<Finding> &Findings) {
+void checkAccesses(const KernelProfile &K, const OwnLines &Owned,
+                   double LeastWeight, std::vector<Finding> &Findings) {
   const std::vector<LineAccesses> Lines = measureAccesses(K, /*ByCaller=*/true);
   const std::vector<uint32_t> Positions = positionsOfInstructions(K);
-  const OwnLines Owned(*K.Unit);
   const auto OwnLineOf = [&](const LineAccesses &Line) {
     return Owned.of(Positions[Line.Sum.Instruction], Line.Where);
   };
@@ -147,8 +145,8 @@ void checkAccesses(const KernelProfile &K, double LeastWeight,
   }
 }
 
-void checkBranches(const KernelProfile &K, double LeastWeight,
-                   std::vector<Finding> &Findings) {
+void checkBranches(const KernelProfile &K, const OwnLines &Owned,
+                   double LeastWeight, std::vector<Finding> &Findings) {
   const std::vector<WarpBlock> Blocks = measureWarpBlocks(K);
   const std::vector<double> Idle = idleLanesWithCallees(K, Blocks);
   // No one branch need take many lanes.
@@ -160,7 +158,7 @@ void checkBranches(const KernelProfile &K, double LeastWeight,
   uint32_t Position = 0;
   for (const profile::Instruction &I : Worst.Block->Instructions)
     Position = bestLine(*K.Unit, I.Position).File ? I.Position : Position;
-  const SourceLine Own = OwnLines(*K.Unit).of(Position, Worst.Last);
+  const SourceLine Own = Owned.of(Position, Worst.Last);
   Findings.push_back(
       {"divergent-branch", &K, Own,
        fmt::format("divergent branch{}: it splits {} of its warps, and the "
@@ -175,14 +173,15 @@ void checkBranches(const KernelProfile &K, double LeastWeight,
 
 } // namespace
 
-void checkWarps(const KernelProfile &K, std::vector<Finding> &Findings) {
+void checkWarps(const KernelProfile &K, const OwnLines &Owned,
+                std::vector<Finding> &Findings) {
   const uint64_t Instructions = measureWarps(K).ThreadInstructions;
   if (Instructions == 0)
     return;
   const double LeastWeight =
       LeastWeightShare * static_cast<double>(Instructions);
-  checkAccesses(K, LeastWeight, Findings);
-  checkBranches(K, LeastWeight, Findings);
+  checkAccesses(K, Owned, LeastWeight, Findings);
+  checkBranches(K, Owned, LeastWeight, Findings);
 }
 
 } // namespace cf::report

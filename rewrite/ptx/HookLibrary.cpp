@@ -5,7 +5,6 @@
 
 #include "isa/ptx/Module.h"
 #include "isa/ptx/Statements.h"
-#include "support/Strings.h"
 
 #include <algorithm>
 #include <cassert>
@@ -33,6 +32,12 @@ const std::vector<ptx::Item> &hookItems() {
     return new std::vector(ptx::parseItems({Text, Size}));
   }();
   return *Items;
+}
+
+void replaceAll(std::string &Text, std::string_view Old, std::string_view New) {
+  for (size_t At = Text.find(Old); At != std::string::npos;
+       At = Text.find(Old, At + New.size()))
+    Text.replace(At, Old.size(), New);
 }
 
 } // namespace

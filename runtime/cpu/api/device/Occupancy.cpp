@@ -2,18 +2,16 @@
 
 #include "runtime/cpu/api/device/Occupancy.h"
 
+#include "abi/OccupancyCard.h"
 #include "runtime/cpu/api/device/DeviceModel.h"
 
 #include <algorithm>
-#include <cuda_occupancy.h>
 
 namespace cf::runtime::cpu::cudart {
 namespace {
 
 /// Only ptxas knows the true number. This is the most that limits nothing.
 constexpr int AssumedRegisters = 32;
-/// The calculator refuses what is newer than itself; the sums have not changed.
-constexpr unsigned NewestCalculated = CUDART_VERSION < 12080 ? 90 : 120;
 
 KernelLimits limitsOf(const void *Handle) {
   return {*currentDevice(), *findFunction(Handle)};
@@ -55,19 +53,10 @@ int KernelLimits::blocksPerMultiprocessor(int Threads,
   if (SharedBytes > static_cast<size_t>(Settings.MaxDynamicSharedBytes))
     return 0;
   const DeviceModel &Model = deviceModel();
-  unsigned Architecture = std::min(Model.Architecture, NewestCalculated);
-  cudaOccDeviceProp Card;
-  Card.computeMajor = Architecture / 10;
-  Card.computeMinor = Architecture % 10;
-  Card.maxThreadsPerBlock = MaxBlockThreads;
-  Card.maxThreadsPerMultiprocessor = Model.Threads;
-  Card.regsPerBlock = Card.regsPerMultiprocessor = RegistersPerMultiprocessor;
-  Card.warpSize = 32;
-  Card.sharedMemPerBlock = DefaultSharedBytes;
-  Card.sharedMemPerMultiprocessor = size_t{1024} * Model.SharedKb;
+  cudaOccDeviceProp Card = abi::occupancyCard(
+      Model.Architecture, Model.Multiprocessors,
+      {static_cast<uint32_t>(Model.Threads), size_t{1024} * Model.SharedKb});
   Card.sharedMemPerBlockOptin = size_t{1024} * Model.BlockSharedKb;
-  Card.reservedSharedMemPerBlock = Model.reservedSharedBytes();
-  Card.numSms = Model.Multiprocessors;
 
   cudaOccFuncAttributes Kernel;
   Kernel.maxThreadsPerBlock = MaxThreads;
