@@ -10,9 +10,8 @@
 #include <array>
 #include <climits>
 #include <filesystem>
+#include <sys/stat.h>
 #include <unistd.h>
-
-namespace fs = std::filesystem;
 
 namespace cf::profile {
 namespace {
@@ -32,59 +31,60 @@ uint32_t highestNumberIn(const std::string &Folder, std::string_view Prefix,
   return Highest;
 }
 
-void check(const std::error_code &Error, const char *Action,
-           const fs::path &Path) {
-  if (!Error)
-    return;
-  errno = Error.value();
-  throwFileError(Action, Path.string());
+// std::filesystem would add 25 KB to every program, so a run does without it.
+std::string pathIn(const std::string &Folder, const std::string &Name) {
+  return Folder + (Folder.ends_with('/') ? "" : "/") + Name;
 }
 
-void makeFolder(const fs::path &Folder) {
-  std::error_code Error;
-  fs::create_directories(Folder, Error);
-  check(Error, "create the folder", Folder);
+void makeFolder(const std::string &Folder) {
+  for (size_t End = 0; End != std::string::npos;) {
+    End = Folder.find('/', End + 1);
+    const std::string Part = Folder.substr(0, End);
+    if (access((Part + "/.").c_str(), F_OK) != 0 &&
+        (errno != ENOENT ||
+         (mkdir(Part.c_str(), ACCESSPERMS) != 0 && errno != EEXIST)))
+      throwFileError("create the folder", Folder);
+  }
 }
 
-bool isPresent(const fs::path &Path) {
-  std::error_code Ignored;
-  return fs::exists(fs::symlink_status(Path, Ignored));
+bool isPresent(const std::string &Path) {
+  struct stat Ignored;
+  return lstat(Path.c_str(), &Ignored) == 0;
 }
 
 /// The locked profile goes last, so that no other process starts meanwhile.
-void moveEarlierRun(const fs::path &Folder, bool HasProfile) {
+void moveEarlierRun(const std::string &Folder, bool HasProfile) {
   std::vector<const char *> Names;
   for (const char *Name :
        {CountsFileName, AnalysisFileName, TraceFolderName, AddressFolderName})
-    if (isPresent(Folder / Name))
+    if (isPresent(pathIn(Folder, Name)))
       Names.push_back(Name);
   if (HasProfile)
     Names.push_back(ProfileFileName);
   if (Names.empty())
     return;
 
-  const fs::path Target = Folder / OldRunsFolderName /
-                          std::to_string(newestOldRun(Folder.string()) + 1);
+  const std::string Target = pathIn(pathIn(Folder, OldRunsFolderName),
+                                    std::to_string(newestOldRun(Folder) + 1));
   makeFolder(Target);
-  for (const char *Name : Names) {
-    std::error_code Error;
-    fs::rename(Folder / Name, Target / Name, Error);
-    check(Error, "move away", Folder / Name);
-  }
+  for (const char *Name : Names)
+    if (const std::string From = pathIn(Folder, Name);
+        std::rename(From.c_str(), pathIn(Target, Name).c_str()) != 0)
+      throwFileError("move away", From);
 }
 
-std::optional<File> tryToClaim(const fs::path &Folder, bool Append) {
+std::optional<File> tryToClaim(const std::string &Folder, bool Append) {
   makeFolder(Folder);
   // A round is repeated when this or another process has moved the profile.
   for (int Round = 0; Round < 100; ++Round) {
-    File Profile((Folder / ProfileFileName).string());
+    File Profile(pathIn(Folder, ProfileFileName));
     if (!Profile.tryLock())
       break;
     if (!Profile.isStillAtPath())
       continue;
-    unlink((Folder / NoLaunchFileName).c_str());
+    unlink(pathIn(Folder, NoLaunchFileName).c_str());
     for (const char *Name : {WaitingRowsFileName, WaitingTracesFileName})
-      unlink((Folder / Name).c_str());
+      unlink(pathIn(Folder, Name).c_str());
     if (!Append)
       moveEarlierRun(Folder, Profile.size() != 0);
     if (Append || Profile.size() == 0)
@@ -118,16 +118,16 @@ std::string resolveOutputFolder(std::string_view Pattern, const RunInfo &Run) {
                         "and %%, but no other %");
   }
 
-  fs::path Folder = Expanded;
-  if (Folder.is_relative()) {
+  std::string Folder = Expanded;
+  if (!Folder.starts_with('/')) {
     std::array<char, PATH_MAX> Here;
     if (!getcwd(Here.data(), Here.size()))
       throwFileError("find", "the working directory");
-    Folder = Expanded.empty() ? Here.data() : Here.data() / Folder;
+    Folder = Expanded.empty() ? Here.data() : pathIn(Here.data(), Folder);
   }
   if (Run.Rank != NoRank && !IsPrivate)
-    Folder /= RankFolderPrefix + std::to_string(Run.Rank);
-  return Folder.string();
+    Folder = pathIn(Folder, RankFolderPrefix + std::to_string(Run.Rank));
+  return Folder;
 }
 
 std::string tracePath(const std::string &Folder, uint64_t Row) {
@@ -141,6 +141,7 @@ uint64_t lastTracedRow(const std::string &Folder) {
 
 bool shareAddressFile(const std::string &Name, const std::string &From,
                       const std::string &To) {
+  namespace fs = std::filesystem;
   const fs::path Source = fs::path(From) / AddressFolderName / Name;
   const fs::path Target = fs::path(To) / AddressFolderName / Name;
   if (!isPresent(Source))
@@ -149,7 +150,8 @@ bool shareAddressFile(const std::string &Name, const std::string &From,
   std::error_code Error;
   if (link(Source.c_str(), Target.c_str()) != 0)
     fs::copy_file(Source, Target, fs::copy_options::skip_existing, Error);
-  check(Error, "copy", Source);
+  if (Error)
+    throw FileError("cannot copy " + Source.string() + ": " + Error.message());
   return true;
 }
 
@@ -159,10 +161,10 @@ uint64_t newestOldRun(const std::string &Folder) {
 
 ClaimedFolder claimOutputFolder(const std::string &Folder, bool Append) {
   // Processes on two hosts, or in two containers, can share a pid.
-  const fs::path Own = ProcessFolderPrefix + std::to_string(getpid());
-  for (fs::path Path = Folder;; Path /= Own)
+  const std::string Own = ProcessFolderPrefix + std::to_string(getpid());
+  for (std::string Path = Folder;; Path = pathIn(Path, Own))
     if (std::optional<File> Profile = tryToClaim(Path, Append))
-      return {Path.string(), std::move(*Profile)};
+      return {Path, std::move(*Profile)};
 }
 
 } // namespace cf::profile
