@@ -9,8 +9,8 @@ cf_add_library(cf_runtime_wrappers OBJECT
   SOURCES DriverLookup.cpp DriverWrappers.cpp EmbeddedKernels.cpp LoadedFile.cpp)
 cf_add_library(cf_runtime_link OBJECT
   USES cf_runtime_wrappers
-  SOURCES DriverImports.cpp UnseenLaunchers.cpp WrapDevice.cpp WrapGraphs.cpp
-    WrapKernels.cpp WrapLaunches.cpp WrapMemory.cpp WrapWaits.cpp)
+  SOURCES DriverImports.cpp UnseenLaunchers.cpp WatchedImports.cpp WrapDevice.cpp
+    WrapGraphs.cpp WrapKernels.cpp WrapLaunches.cpp WrapMemory.cpp WrapWaits.cpp)
 target_include_directories(cf_runtime_link PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 # A tail call would write to words of the stack that may be no arguments
 # (AnyArguments.h).

@@ -51,6 +51,10 @@ public:
   [[nodiscard]] bool isBound(const Import &I) const {
     return *I.Slot && !holds(*I.Slot);
   }
+  /// Whether it was linked with `-z now`.
+  [[nodiscard]] bool isBoundAtOnce() const {
+    return (entry(DT_FLAGS) & DF_BIND_NOW) != 0;
+  }
   /// False if the slot cannot be written.
   [[nodiscard]] bool redirect(const Import &I, void *Function) const;
 

@@ -1,10 +1,12 @@
 // The loader binds most imports at their first use, so a file's slots tell what
-// it has never called. Where it bound them all at once, all count as called.
+// it has never called. Where it bound them all at once, all count as called,
+// unless the file is ours and they are watched.
 
 #include "runtime/link/UnseenLaunchers.h"
 
 #include "runtime/gpu/backend/Front.h"
 #include "runtime/link/NvidiaFiles.h"
+#include "runtime/link/WatchedImports.h"
 #include "support/Strings.h"
 
 #include <algorithm>
@@ -45,15 +47,27 @@ bool mayCallCuda(const LoadedFile &File) {
   return Imports || (LooksUp && File.hasText("cuMemAlloc"));
 }
 
+/// These calls of NVIDIA's libraries launch nothing. Programs often make them
+/// at their start, whether or not they go on to use the library.
+bool onlyKeepsState(std::string_view Name) {
+  const std::string_view Rest = Name.substr(
+      std::min(Name.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), Name.size()));
+  return isAmong(Rest, "Create Create_v2 LtCreate DnCreate SpCreate Destroy* "
+                       "LtDestroy DnDestroy SpDestroy GetVersion* GetProperty "
+                       "GetError* GetStatus* SetStream* DnSetStream") ||
+         isAmong(Name, "cublasSet* cublasGet* cublasLtGet* cublasLtMatmulDesc* "
+                       "cublasLtMatmulPreference* cublasLtMatrixLayout*");
+}
+
 /// A library that no file needs was opened with dlopen, and so for a purpose.
 bool wasCalled(const LoadedFile &Library) {
   bool IsNeeded = false;
-  bool IsBound = false;
+  bool IsBound = hasWatchedCallOf(Library);
   LoadedFile::forEach([&](const LoadedFile &Caller) {
     IsNeeded |= Caller.needs(Library.name());
     if (!nvidiaLibraryIn(Caller))
       Caller.forEachImport([&](const LoadedFile::Import &I) {
-        IsBound |= Library.holds(*I.Slot);
+        IsBound |= Library.holds(*I.Slot) && !onlyKeepsState(I.Name);
       });
   });
   return IsBound || !IsNeeded;
@@ -70,6 +84,14 @@ bool isDriverLoaded() {
 } // namespace
 
 void UnseenLaunchers::exempt(const LoadedFile &File) {
+  if (File.isBoundAtOnce())
+    LoadedFile::forEach([&](const LoadedFile &Library) {
+      if (nvidiaLibraryIn(Library))
+        File.forEachImport([&](const LoadedFile::Import &I) {
+          if (Library.holds(*I.Slot) && !onlyKeepsState(I.Name))
+            watchImport(File, I);
+        });
+    });
   const std::scoped_lock Lock(Mutex);
   Exempt.emplace(File.base(), File.name());
   AllSeen = 0;
@@ -77,7 +99,8 @@ void UnseenLaunchers::exempt(const LoadedFile &File) {
 
 void UnseenLaunchers::noteLookup(std::string_view Symbol) {
   for (size_t Index = 0; Index < NvidiaLibraries.size(); ++Index)
-    if (Symbol.starts_with(NvidiaLibraries[Index].Prefix))
+    if (Symbol.starts_with(NvidiaLibraries[Index].Prefix) &&
+        !onlyKeepsState(Symbol))
       LookedUp |= 1U << Index;
 }
 
