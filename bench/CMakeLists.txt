@@ -1,6 +1,7 @@
 # What Counterflow costs. programs.py builds each benchmark three ways with the
 # tests' builder, and variants.py runs them. kernel_time.py, launch_time.py and
 # compile_time.py each print their tables; cpu/ measures --cf-cpu.
+# gains.py checks the findings' estimates.
 # real_programs.py times any two builds of a program, with KernelClock.cpp.
 #
 # The benchmarks build themselves when run, and only on request:

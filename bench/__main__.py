@@ -13,6 +13,7 @@ sys.dont_write_bytecode = True
 
 # ruff: noqa: E402
 import compile_time
+import gains
 import kernel_time
 import launch_time
 from harness import Program, Session, archive
@@ -40,7 +41,12 @@ def parse_options() -> argparse.Namespace:
         help="values of CF_COLLECT, the probes ends and accesses, flux and ncu; after `nvcc:`, "
         "each but flux is for nvcc's build under `counterflow run`; default: %(default)s",
     )
-    add("--only", default="", choices=["kernels", "launches"], help="build, pack or run one half")
+    add(
+        "--only",
+        default="",
+        choices=["kernels", "launches", "gains"],
+        help="build, pack or run one part; gains only on request",
+    )
     add("--repeats", type=int, default=9, help="launches of which the median is taken")
     add("--rounds", type=int, default=1, help="processes of which the fastest is taken")
     add("--arch", help=f"default: the local GPU's, else {DEFAULT_ARCHITECTURE}")
@@ -68,11 +74,13 @@ def measure(options: argparse.Namespace, site: Site, scratch: Path) -> int:
     )
     faults = []
     try:
-        if options.only != "launches":
+        if options.only == "gains":
+            gains.report(session, options.repeats)
+        if options.only in ("", "kernels"):
             faults += kernel_time.report(
                 session, names, options.repeats, options.rounds, options.benchmarks
             )
-        if options.only != "kernels" and not options.benchmarks:
+        if options.only in ("", "launches") and not options.benchmarks:
             faults += launch_time.report(session, names, options.rounds)
     except AssertionError as error:
         last = session.processes[-1]
@@ -97,7 +105,7 @@ def main(scratch: Path) -> int:
     if options.action == "compile-time":
         compile_time.report(toolchain, scratch)
         return 0
-    programs = programs_for(options.only)
+    programs = gains.PROGRAMS if options.only == "gains" else programs_for(options.only)
     if errors := toolchain.make_all(programs):
         raise SystemExit("\n".join(errors.values()))
     if options.action == "pack":

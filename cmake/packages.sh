@@ -29,7 +29,7 @@ conda_cuda_packages=(
   cuda-nvcc-tools cuda-nvvm-tools cuda-nvvm-impl cuda-crt-dev_linux-64
   cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cudart-static
   cuda-cccl cuda-driver-dev cuda-profiler-api cuda-nvdisasm cuda-cuobjdump
-  cuda-cupti-dev libcurand-dev
+  cuda-cupti-dev cuda-nvtx-dev libcurand-dev
 )
 
 say() { echo "== $*" >&2; }

@@ -114,6 +114,10 @@ private:
         .add_option("--launch", Given.Load.Launches,
                     "Only these launches: 3,10-20")
         ->type_name("LIST");
+    Command
+        .add_option("--range", Given.Load.Ranges,
+                    "Only launches in an NVTX range whose path matches")
+        ->type_name("REGEX");
     addLevel(Command, "Of a run with both, the kernels counted in this code");
   }
 
@@ -162,7 +166,7 @@ private:
         .add_option("--collect", Given.Collect,
                     "Of counts, trace, warps, memory, addresses, sass-trace, "
                     "probe, time, sass, "
-                    "stalls and all")
+                    "stalls, hardware and all")
         ->type_name("LIST");
     Command.add_option("-o,--output", Given.Target, "The output folder")
         ->type_name("DIR");

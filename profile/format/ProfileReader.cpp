@@ -40,6 +40,12 @@ public:
     case RecordKind::Kernel:
       visitKernel(Fields.take<KernelRecord>());
       return true;
+    case RecordKind::Range:
+      visitRange(Fields.take<NvtxRange>());
+      return true;
+    case RecordKind::InRange:
+      InRange = knownRange(Fields.take<RangeId>());
+      return true;
     case RecordKind::Launch:
       visitLaunch(Fields);
       return true;
@@ -56,7 +62,10 @@ public:
       Visitor.note(Fields.take<Note>());
       return true;
     case RecordKind::Timing:
-      Visitor.timing(ofKnownKernel(Fields.take<Timing>()));
+      Visitor.timing(ofKnownLaunch(Fields.take<Timing>()));
+      return true;
+    case RecordKind::Hardware:
+      Visitor.hardware(ofKnownLaunch(Fields.take<HardwareFigures>()));
       return true;
     case RecordKind::Cubin:
       ++Cubins;
@@ -84,6 +93,8 @@ public:
     Kernels.clear();
     LastCounted = {};
     Cubins = 0;
+    RangeDepths = {0};
+    InRange = 0;
   }
 
 private:
@@ -117,8 +128,21 @@ private:
     Visitor.kernel(K);
   }
 
+  [[nodiscard]] RangeId knownRange(RangeId Id) const {
+    checkFormat(Id < RangeDepths.size(), "a record is in an unknown range");
+    return Id;
+  }
+
+  void visitRange(const NvtxRange &R) {
+    const uint8_t Outer = RangeDepths[knownRange(R.Parent)];
+    checkFormat(Outer < NvtxRange::MostDepth, "ranges are nested too deeply");
+    RangeDepths.push_back(Outer + 1);
+    Visitor.range(R);
+  }
+
   void visitLaunch(ByteReader &Fields) {
     auto Record = Fields.take<LaunchRecord>();
+    Record.Fields.Range = InRange;
     checkFormat(Record.Fields.Number != 0, "a launch has the number 0");
     checkFormat(Record.Fields.Kernel < Kernels.size(),
                 "a launch is of an unknown kernel");
@@ -173,6 +197,11 @@ private:
     return Record;
   }
 
+  template <typename T> [[nodiscard]] T ofKnownLaunch(T Record) const {
+    Record.Range = knownRange(Record.Range);
+    return ofKnownKernel(std::move(Record));
+  }
+
   void visitMachineFigures(const MachineFigures &F) {
     checkFormat(F.Cubin == NoCubin || F.Cubin < Cubins,
                 "a measurement is of an unknown cubin");
@@ -188,6 +217,8 @@ private:
   size_t Cubins = 0;
   std::vector<const Listing *> Listings;
   std::vector<KernelState> Kernels;
+  std::vector<uint8_t> RangeDepths = {0};
+  RangeId InRange = 0;
   Launch LastCounted;
 };
 

@@ -25,6 +25,7 @@ public:
   virtual void listing(const std::shared_ptr<const Listing> & /*Unit*/,
                        std::string_view /*Encoded*/) {}
   virtual void kernel(const KernelRecord & /*K*/) {}
+  virtual void range(const NvtxRange & /*R*/) {}
   virtual void launch(const LaunchRecord & /*L*/,
                       std::span<const uint64_t> /*BlockCounts*/) {}
   virtual void trace(const TraceRecord & /*Trace*/) {}
@@ -35,6 +36,7 @@ public:
   virtual void note(const Note & /*N*/) {}
   virtual void repetition(const Repetition & /*Of*/) {}
   virtual void timing(const Timing & /*T*/) {}
+  virtual void hardware(const HardwareFigures & /*H*/) {}
   virtual void cubin(std::string_view /*Compressed*/) {}
   virtual void machineFigures(const MachineFigures & /*F*/) {}
 };

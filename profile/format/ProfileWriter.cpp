@@ -53,6 +53,7 @@ void ProfileWriter::writeSource(uint64_t Hash, std::string_view Text) {
 
 void ProfileWriter::startRun(const RunInfo &Run) {
   Table = {};
+  InRange = 0;
   CubinsByHash.clear();
   Files.Analysis.beginRun();
   Files.Counts.beginRun();
@@ -94,6 +95,8 @@ void ProfileWriter::writeLaunch(const Launch &L,
         !IsMachineCode && !std::exchange(K.IsInAnalysisFile, true))
       Files.Analysis.addEntry(K.Name, K.Owner->Unit, *K.Listed);
 
+    if (std::exchange(InRange, L.Range) != L.Range)
+      Files.addRecord(RecordKind::InRange, InRange);
     const auto AddRecord = [&](const auto &...Fields) {
       if (Tallies.empty())
         Files.addRecord(RecordKind::Launch, Fields...);
@@ -178,8 +181,16 @@ void ProfileWriter::addNote(const Note &N) {
   lockAndRecord(RecordKind::Note, N);
 }
 
+void ProfileWriter::addRange(const NvtxRange &R) {
+  lockAndRecord(RecordKind::Range, R);
+}
+
 void ProfileWriter::addTiming(const Timing &T) {
   lockAndRecord(RecordKind::Timing, T);
+}
+
+void ProfileWriter::addHardware(const HardwareFigures &Figures) {
+  lockAndRecord(RecordKind::Hardware, Figures);
 }
 
 CubinId ProfileWriter::addCubin(std::string_view Compressed) {

@@ -58,6 +58,8 @@ public:
 
   void addDevice(const DeviceInfo &Device);
   void addNote(const Note &N);
+  /// It gets the run's next RangeId.
+  void addRange(const NvtxRange &R);
 
   /// Takes the output of encodeListing. Equal bytes give the same id. Copies
   /// those of its source files that are still as they were compiled. Throws
@@ -117,6 +119,7 @@ public:
   void adoptTrace(uint64_t LaunchNumber, const std::string &Path);
 
   void addTiming(const Timing &T);
+  void addHardware(const HardwareFigures &Figures);
   /// Takes the output of compress. Equal bytes give the same id. Throws
   /// FormatError.
   CubinId addCubin(std::string_view Compressed);
@@ -162,6 +165,8 @@ private:
   bool InRun = false;
   WriterTotals Totals;
   KernelTable Table;
+  /// That of the last launch's record.
+  RangeId InRange = 0;
   std::unordered_map<uint64_t, CubinId> CubinsByHash;
   /// The hashes of the texts that the file has, from any of its runs.
   std::unordered_set<uint64_t> Sources;

@@ -33,6 +33,9 @@ enum class RecordKind : uint8_t {
   /// The text of a source file, for every listing that has its hash. The
   /// payload is the output of compress, as a string.
   Source = 9,
+  Range = 10,
+  /// The payload is the RangeId of the launches whose records follow.
+  InRange = 11,
   /// A launch's number and its WarpFigures, before the next launch's record.
   Warps = 16,
   Addresses = 17,
@@ -43,6 +46,7 @@ enum class RecordKind : uint8_t {
   MachineFigures = 34,
   /// Comes right after the run's own record.
   Repetition = 35,
+  Hardware = 36,
 };
 
 struct RunRecord {
@@ -126,6 +130,16 @@ void describe(auto &Archive, MaybeConst<Note> auto &N) {
 void describe(auto &Archive, MaybeConst<Timing> auto &T) {
   Archive(T.Number, T.Kernel, T.Grid, T.Block, T.DynamicSharedBytes, T.Device,
           T.Stream, T.StartNs, T.DurationNs);
+  Archive.optional(T.Range);
+}
+void describe(auto &Archive, MaybeConst<NvtxRange> auto &R) {
+  Archive(R.Parent, R.Domain, R.Name);
+}
+void describe(auto &Archive, MaybeConst<HardwareValue> auto &V) {
+  Archive(V.Counter, V.Value);
+}
+void describe(auto &Archive, MaybeConst<HardwareFigures> auto &H) {
+  Archive(H.Number, H.Kernel, H.Range, H.Values);
 }
 void describe(auto &Archive, MaybeConst<MachineFigure> auto &F) {
   Archive(F.Offset, F.Metric, F.Value);

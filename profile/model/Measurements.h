@@ -26,6 +26,33 @@ struct Timing {
   /// Since the start of the run.
   uint64_t StartNs = 0;
   uint64_t DurationNs = 0;
+  RangeId Range = 0;
+};
+
+/// The caches' counters are of sectors.
+enum class HardwareCounter : uint8_t {
+  DramReadBytes,
+  DramWriteBytes,
+  L1Hits,
+  L1Misses,
+  L2Hits,
+  L2Misses,
+  Last = L2Misses
+};
+
+struct HardwareValue {
+  /// A HardwareCounter, or one that only a later version knows.
+  uint32_t Counter = 0;
+  uint64_t Value = 0;
+};
+
+/// What the GPU counted during one launch. One run cannot have all counters.
+struct HardwareFigures {
+  /// As in Timing.
+  uint64_t Number = 0;
+  KernelId Kernel = 0;
+  RangeId Range = 0;
+  std::vector<HardwareValue> Values;
 };
 
 /// The names of the metrics of a machine instruction: how many warps issued it,

@@ -13,6 +13,9 @@ namespace cf::profile {
 using ListingId = uint32_t;
 using KernelId = uint32_t;
 
+/// Counts from 1 within a run, and 0 stands for no range.
+using RangeId = uint32_t;
+
 inline constexpr uint32_t NoRank = ~uint32_t{0};
 inline constexpr ListingId NoListing = ~ListingId{0};
 
@@ -112,6 +115,17 @@ enum class LaunchStatus : uint8_t {
   Last = Probed
 };
 
+/// One opening of an NVTX range, in which something was launched.
+struct NvtxRange {
+  RangeId Parent = 0;
+  /// Empty for the default domain.
+  std::string Domain;
+  std::string Name;
+
+  /// What is nested deeper counts for the range at this depth.
+  static constexpr size_t MostDepth = 64;
+};
+
 struct Launch {
   /// From 1, in the order in which the process launched.
   uint64_t Number = 0;
@@ -128,6 +142,8 @@ struct Launch {
   uint64_t SubmitNs = 0;
   /// The time that the twin took, not the untouched kernel.
   uint64_t DurationNs = 0;
+  /// The innermost one.
+  RangeId Range = 0;
 
   /// How many threads its sampling mode counts.
   [[nodiscard]] uint64_t countedThreads() const;

@@ -89,6 +89,9 @@ std::vector<std::pair<std::string, std::string>> preloading() {
       Before(HasBlank ? std::string(baseName(Library)) : Library, "LD_PRELOAD"),
       // AddressSanitizer refuses to run unless its library is the first.
       Before("verify_asan_link_order=0", "ASAN_OPTIONS")};
+  // NVTX serves one tool, and the user's comes first.
+  if (environment("NVTX_INJECTION64_PATH").empty())
+    Variables.emplace_back("NVTX_INJECTION64_PATH", Library);
   if (HasBlank)
     Variables.push_back(Before(parentFolder(Library), "LD_LIBRARY_PATH"));
   return Variables;

@@ -59,6 +59,7 @@ public:
     Writer.addDevice(Device);
   }
   void note(const profile::Note &N) override { Writer.addNote(N); }
+  void range(const profile::NvtxRange &R) override { Writer.addRange(R); }
 
   void listing(const std::shared_ptr<const profile::Listing> &Unit,
                std::string_view Encoded) override {
@@ -93,6 +94,11 @@ public:
     profile::Timing T = Given;
     T.Kernel = Kernels[T.Kernel];
     Writer.addTiming(T);
+  }
+  void hardware(const profile::HardwareFigures &Given) override {
+    profile::HardwareFigures Figures = Given;
+    Figures.Kernel = Kernels[Figures.Kernel];
+    Writer.addHardware(Figures);
   }
   void cubin(std::string_view Compressed) override {
     Cubins.push_back(Writer.addCubin(Compressed));

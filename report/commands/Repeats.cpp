@@ -247,14 +247,20 @@ void appendRepeat(const std::string &First, const std::string &Repeat) {
   std::ifstream In(Repeat, std::ios::binary);
   size_t Runs = 0;
   for (profile::RecordScanner Scanner(In); Scanner.next();) {
-    if (Scanner.kind() == RecordKind::Timing) {
-      profile::Timing T;
-      ByteReader(Scanner.payload())(T);
+    const auto Renumber = [&](auto Record) {
+      ByteReader(Scanner.payload())(Record);
       const auto &Numbers = Paired.Pairs.at(Runs - 1).Numbers;
-      if (const auto Other = Numbers.find(T.Number); Other != Numbers.end())
-        T.Number = Other->second;
-      profile::appendRecord(Records, RecordKind::Timing, T);
-    } else if (Scanner.kind() != RecordKind::Launch) {
+      if (const auto Other = Numbers.find(Record.Number);
+          Other != Numbers.end())
+        Record.Number = Other->second;
+      profile::appendRecord(Records, Scanner.kind(), Record);
+    };
+    if (Scanner.kind() == RecordKind::Timing) {
+      Renumber(profile::Timing());
+    } else if (Scanner.kind() == RecordKind::Hardware) {
+      Renumber(profile::HardwareFigures());
+    } else if (Scanner.kind() != RecordKind::Launch &&
+               Scanner.kind() != RecordKind::InRange) {
       const size_t Start = profile::openRecord(Records);
       Records += Scanner.payload();
       profile::sealRecord(Records, Start, Scanner.kind());

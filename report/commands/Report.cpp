@@ -109,7 +109,8 @@ void writeSummary(Output &Out, const Profile &P, const TableOptions &Options) {
   uint64_t Number = 0;
   for (const Finding &F : Findings)
     Out << ++Number << ". " << printable(F.place()) << ": " << F.Figure
-        << ".\n   " << F.Cure << "\n";
+        << (F.Estimate ? ". " + F.describeGain() : ".") << "\n   " << F.Cure
+        << "\n";
 }
 
 void writeJsonReport(Output &Out, const Profile &P, const View &V,

@@ -27,9 +27,9 @@ namespace cf::report {
 namespace {
 
 /// What one process can collect together, in the order of the runs.
-constexpr std::array<std::string_view, 3> RunGroups = {
+constexpr std::array<std::string_view, 4> RunGroups = {
     "counts,trace,warps,memory,addresses,sass-trace,probe", "time,stalls",
-    "sass"};
+    "hardware", "sass"};
 constexpr std::string_view Everything = "counts,warps,memory,time,stalls,sass";
 
 std::string settingOr(const char *Name, const std::string &Given,
@@ -38,7 +38,7 @@ std::string settingOr(const char *Name, const std::string &Given,
   return Value.empty() ? Default : Value;
 }
 
-/// The value of CF_COLLECT for each run.
+/// The value of CF_COLLECT for each run. The GPU's counters take two.
 std::vector<std::string> planRuns(const std::string &List) {
   std::vector<std::string_view> Wanted;
   for (const std::string_view Item : split(List, ','))
@@ -52,13 +52,13 @@ std::vector<std::string> planRuns(const std::string &List) {
       if (std::erase(Wanted, Item) != 0)
         Items.emplace_back(Item);
     if (!Items.empty())
-      Runs.push_back(join(Items, ","));
+      Runs.insert(Runs.end(), Group == "hardware" ? 2 : 1, join(Items, ","));
   }
   if (!Wanted.empty())
     throw Error(
         fmt::format("--collect takes a comma list of counts, trace, warps, "
-                    "memory, addresses, sass-trace, probe, time, sass, stalls "
-                    "and all, not '{}'",
+                    "memory, addresses, sass-trace, probe, time, sass, stalls, "
+                    "hardware and all, not '{}'",
                     Wanted.front()));
   return Runs;
 }
@@ -104,8 +104,12 @@ struct Outcomes final : profile::ProfileVisitor {
         L.Status == profile::LaunchStatus::Filtered ||
         (L.Status == profile::LaunchStatus::Counted && IsMachineCode[L.Kernel]);
   }
+  void hardware(const profile::HardwareFigures & /*H*/) override {
+    HasHardware = true;
+  }
   void note(const profile::Note &N) override { Notes.push_back(N.Text); }
 
+  bool HasHardware = false;
   bool IsCpu = false;
   /// Each selected launch was counted in machine code.
   bool IsAllMachineCode = true;
@@ -163,11 +167,11 @@ public:
           Command.front(),
           Status != 0 ? " " + describeStatus(Status) + ", and" : "", Folder));
 
-    Outcomes First;
-    for (const auto &[Rank, Time] : Written)
-      if (Runs.size() > 1 || !Replacement.empty() || !ProbeFolder.empty() ||
-          collects("sass-trace"))
-        profile::ProfileReader().readFile(profileIn(Folder, Rank), First);
+    const Outcomes First = Runs.size() > 1 || !Replacement.empty() ||
+                                   !ProbeFolder.empty() ||
+                                   collects("sass-trace")
+                               ? readOutcomes()
+                               : Outcomes();
     if (!Replacement.empty() &&
         std::ranges::count(First.Notes,
                            profile::replacementNote(Replacement)) == 0)
@@ -183,6 +187,8 @@ public:
                   Folder);
     if (Runs.back() == "sass" && First.IsAllMachineCode)
       Runs.pop_back();
+    if (First.IsCpu)
+      Runs.erase(std::ranges::unique(Runs).begin(), Runs.end());
     if (Runs.size() > 1 && First.IsCpu)
       printMessage("warning",
                    join({Runs.begin() + 1, Runs.end()}, ",") +
@@ -190,13 +196,25 @@ public:
                        "program was built with --cf-cpu");
     else if (!WIFSIGNALED(Status))
       for (size_t Index = 1; Index < Runs.size(); ++Index)
-        repeat(Index, Status);
+        if (!isSecondPass(Index) || readOutcomes().HasHardware)
+          repeat(Index, Status);
     if (Status != 0)
       throw Error(fmt::format("{} {}; its profile is in {}", Command.front(),
                               describeStatus(Status), Folder));
   }
 
 private:
+  [[nodiscard]] Outcomes readOutcomes() const {
+    Outcomes All;
+    for (const auto &[Rank, Time] : Written)
+      profile::ProfileReader().readFile(profileIn(Folder, Rank), All);
+    return All;
+  }
+
+  [[nodiscard]] bool isSecondPass(size_t Index) const {
+    return Index != 0 && Runs[Index] == Runs[Index - 1];
+  }
+
   /// In the first run.
   [[nodiscard]] bool collects(std::string_view Item) const {
     return std::ranges::count(split(Runs.front(), ','), Item) != 0;
@@ -234,6 +252,8 @@ private:
                                           .string())}}};
     Program.Environment.emplace_back("CF_LEVEL", Level);
     Program.Environment.emplace_back("CF_RUN_PROBE", ProbeFolder);
+    Program.Environment.emplace_back("CF_RUN_PASS",
+                                     isSecondPass(Index) ? "2" : "");
     Program.Environment.emplace_back("CF_REPLACE", Replacement);
     std::ranges::copy(preloading(), std::back_inserter(Program.Environment));
     if (Index != 0) {

@@ -1,4 +1,5 @@
-// Each run is a process, each stream a thread, and each launch a slice:
+// Each run is a process, each stream a thread, and each launch a slice. NVTX
+// ranges are slices on threads of their own.
 //
 //   {"ph":"X","pid":1,"tid":1,"name":"saxpy","ts":310.2,"dur":12.5,"args":{...}}
 
@@ -68,7 +69,8 @@ void writePerfetto(const Profile &P, Output &Out) {
     Json.key("traceEvents").array([&] {
       for (size_t Index = 0; Index < T.Tracks.size(); ++Index) {
         const size_t Run = T.Tracks[Index].Run;
-        if (Index == 0 || T.Tracks[Index - 1].Run != Run)
+        if (Index < T.LaunchTracks &&
+            (Index == 0 || T.Tracks[Index - 1].Run != Run))
           writeName(Json, "process_name", Run, Index,
                     fmt::format("{} ({}) {}", runName(P, Run),
                                 P.Runs[Run].Totals.Timed != 0 ? "untouched"
@@ -78,6 +80,15 @@ void writePerfetto(const Profile &P, Output &Out) {
       }
       for (size_t Index = 0; Index < P.Launches.size(); ++Index)
         writeLaunch(Json, P.Launches[Index], T.Slices[Index]);
+      for (const auto &[Slice, Range] : T.Ranges)
+        writeEvent(Json, "X", T.Tracks[Slice.Track].Run, Slice.Track,
+                   P.Ranges[Range].Name, [&] {
+                     Json.key("cat").value("nvtx");
+                     Json.key("ts").value(static_cast<double>(Slice.StartNs) /
+                                          1000);
+                     Json.key("dur").value(
+                         static_cast<double>(Slice.DurationNs) / 1000);
+                   });
     });
   });
   Out << "\n";

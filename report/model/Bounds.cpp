@@ -89,15 +89,19 @@ Bounds::Bounds(const KernelProfile &K) {
         percentOf(Ctas, Wave) / 100, percentOf(((Ctas - 1) % Wave) + 1, Wave)};
   }
 
-  // The time must be that of just the work that was counted.
   const std::optional<Peaks> Peak = peaksOf(*K.Device);
-  if (!Peak || K.Totals.TrueNs == 0 || K.Totals.Timed != K.Totals.counted() ||
-      K.SampledLaunches != 0)
+  if (!Peak || K.Totals.TrueNs == 0)
     return;
   const auto PercentOfPeak = [&K](uint64_t Amount, uint64_t EachSecond) {
     return percentOf(Amount, EachSecond) * 1e9 /
            static_cast<double>(K.Totals.TrueNs);
   };
+  // The time must be that of just the work that was measured or counted.
+  if (const auto Bytes = K.Totals.traffic().DramBytes;
+      Bytes && K.Totals.Timed == K.Totals.selected())
+    DramPercent = PercentOfPeak(*Bytes, Peak->Bytes);
+  if (K.Totals.Timed != K.Totals.counted() || K.SampledLaunches != 0)
+    return;
   if (const auto Bytes = K.Cost.globalOrGenericBytes())
     BandwidthPercent = PercentOfPeak(*Bytes, Peak->Bytes);
   const auto Single = K.Cost.flops(Precision::Single);
@@ -116,7 +120,9 @@ std::string Bounds::describe() const {
     Parts.push_back(formatReal(Resident->Waves) +
                     (Resident->Waves == 1 ? " wave" : " waves"));
   }
-  if (BandwidthPercent)
+  if (DramPercent)
+    Parts.push_back(formatPercent(*DramPercent) + " of DRAM's peak");
+  else if (BandwidthPercent)
     Parts.push_back(formatPercent(*BandwidthPercent) + " of peak bandwidth");
   if (ArithmeticPercent)
     Parts.push_back(formatPercent(*ArithmeticPercent) + " of peak arithmetic");

@@ -44,6 +44,8 @@ struct Bounds {
   /// Of the peaks, over the true time.
   std::optional<double> BandwidthPercent;
   std::optional<double> ArithmeticPercent;
+  /// As BandwidthPercent, of what the hardware counted.
+  std::optional<double> DramPercent;
 
   /// Empty if nothing is known.
   [[nodiscard]] std::string describe() const;

@@ -13,6 +13,7 @@ cf_add_library(cf_report_model
     Calls.cpp
     Caveats.cpp
     ControlFlow.cpp
+    Hardware.cpp
     Inputs.cpp
     InstructionCost.cpp
     JoinedAccesses.cpp
@@ -23,9 +24,11 @@ cf_add_library(cf_report_model
     Profile.cpp
     ProfileBuilder.cpp
     ProgramCode.cpp
+    RangeSums.cpp
     Selection.cpp
     SourceLines.cpp
     SourceSearch.cpp
+    TimeModel.cpp
     Timeline.cpp
     WarpCosts.cpp)
 target_include_directories(cf_report_model SYSTEM PRIVATE "${COUNTERFLOW_CUDA_INCLUDE_DIR}")

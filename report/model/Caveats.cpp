@@ -71,11 +71,28 @@ void noteUnendedRuns(Profile &P) {
 }
 
 void noteUntimed(Profile &P) {
-  const uint64_t Selected =
-      P.Totals.launches() - P.Totals.launches(LaunchStatus::Filtered);
+  const uint64_t Selected = P.Totals.selected();
   if (P.Totals.Timed != 0 && P.Totals.Timed < Selected)
     P.Notes.push_back("the true time leaves out " +
                       countOf(Selected - P.Totals.Timed, "launch", "launches"));
+}
+
+void noteMissingHardware(Profile &P) {
+  if (P.Totals.Hardware.measuredLaunches() == 0)
+    return;
+  KernelList Lacking = P.Kernels;
+  std::erase_if(Lacking, [](const auto *K) {
+    return K->Totals.Hardware.measuredLaunches() == K->Totals.selected();
+  });
+  if (!Lacking.empty())
+    P.Notes.push_back("the hardware's figures of " + nameKernels(Lacking) +
+                      " are missing: some launches were in a graph, or could "
+                      "not run alone");
+  if (std::ranges::none_of(P.Kernels, [](const auto *K) {
+        return K->Totals.traffic().L2.Sectors.has_value();
+      }))
+    P.Notes.emplace_back("L2's hit rate is missing; it takes the two runs of "
+                         "`counterflow run --collect hardware`");
 }
 
 void noteMachineCodeWithoutLines(Profile &P) {
@@ -207,6 +224,7 @@ void addCaveats(Profile &P) {
   noteSampling(P);
   noteMissingWork(P);
   noteUntimed(P);
+  noteMissingHardware(P);
   notePartialMachineFigures(P);
   noteMachineCodeWithoutLines(P);
   noteUnendedRuns(P);

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -40,6 +42,13 @@ template <typename Map> auto entriesByMost(const Map &Sums, auto &&Amount) {
       Entries(Sums.begin(), Sums.end());
   sortByMost(Entries, [&](const auto &Entry) { return Amount(Entry.second); });
   return Entries;
+}
+
+/// Adds each value to the sum at its index.
+inline void addEach(std::vector<uint64_t> &Sums,
+                    std::span<const uint64_t> Values) {
+  Sums.resize(std::max(Sums.size(), Values.size()));
+  std::ranges::transform(Values, Sums, Sums.begin(), std::plus());
 }
 
 auto sumOf(const auto &Items, auto &&Amount) {

@@ -12,31 +12,22 @@
 namespace cf::report {
 
 void MeasurementSums::addTiming(size_t Run, KernelProfile &K,
-                                const profile::Timing &T, bool KeepLaunches) {
-  constexpr auto Observed = profile::LaunchStatus::Observed;
-  for (LaunchTotals *Totals :
-       {&K.Totals, &Result.Runs[Run].Totals, &Result.Totals}) {
-    ++Totals->Timed;
-    Totals->TrueNs += T.DurationNs;
-    // A launch that only CUPTI saw has no other record.
-    if (T.Number == 0)
-      ++Totals->Launches[static_cast<size_t>(Observed)];
-  }
-  if (!KeepLaunches)
-    return;
+                                const profile::Timing &T,
+                                std::optional<size_t> Opening) {
   const DeviceSpan Span{T.StartNs, T.DurationNs,
                         static_cast<uint32_t>(T.Stream), true};
   if (T.Number != 0)
     Numbered.push_back({Run, T.Number, Span});
   else
-    Unnumbered.push_back({.Fields = {.Status = Observed,
+    Unnumbered.push_back({.Fields = {.Status = profile::LaunchStatus::Observed,
                                      .Grid = T.Grid,
                                      .Block = T.Block,
                                      .DynamicSharedBytes = T.DynamicSharedBytes,
                                      .Device = T.Device},
                           .Kernel = &K,
                           .Run = Run,
-                          .True = Span});
+                          .True = Span,
+                          .Opening = Opening});
 }
 
 void MeasurementSums::addCubin(std::string_view Compressed) {

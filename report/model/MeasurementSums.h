@@ -12,9 +12,9 @@ class MeasurementSums {
 public:
   explicit MeasurementSums(Profile &Result) : Result(Result) {}
 
-  /// `Run` is an index into Profile::Runs.
+  /// For Profile::Launches. `Run` is an index into Profile::Runs.
   void addTiming(size_t Run, KernelProfile &K, const profile::Timing &T,
-                 bool KeepLaunches);
+                 std::optional<size_t> Opening);
   void addCubin(std::string_view Compressed);
   /// Throws FormatError for a damaged cubin.
   void addFigures(KernelProfile &K, const profile::MachineFigures &Figures);

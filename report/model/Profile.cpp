@@ -27,12 +27,35 @@ uint64_t LaunchTotals::lost() const {
          launches(LaunchStatus::Untouched) - uncountedByChoice();
 }
 
-std::vector<CountedFunction> KernelProfile::functions() const {
+LaunchTotals &LaunchTotals::operator+=(const LaunchTotals &Other) {
+  std::ranges::transform(Launches, Other.Launches, Launches.begin(),
+                         std::plus());
+  Instructions += Other.Instructions;
+  Threads += Other.Threads;
+  GpuNs += Other.GpuNs;
+  CpuNs += Other.CpuNs;
+  Timed += Other.Timed;
+  TrueNs += Other.TrueNs;
+  Hardware += Other.Hardware;
+  return *this;
+}
+
+void addTallies(std::vector<uint64_t> &Sums, std::span<const uint64_t> Tallies,
+                bool IsFirst) {
+  if (IsFirst || Sums.size() == Tallies.size())
+    addEach(Sums, Tallies);
+  else
+    Sums.clear();
+}
+
+std::vector<CountedFunction>
+KernelProfile::functions(std::span<const uint64_t> BlockSums,
+                         std::span<const uint64_t> TallySums) const {
   std::vector<CountedFunction> Functions;
-  if (Counts.empty())
+  if (BlockSums.empty())
     return Functions;
-  std::span<const uint64_t> Rest = Counts;
-  std::span<const uint64_t> Sums = Tallies;
+  std::span<const uint64_t> Rest = BlockSums;
+  std::span<const uint64_t> Sums = TallySums;
   for (const uint32_t Index : Listed->Functions) {
     const profile::Function &F = Unit->Functions[Index];
     const size_t Own = std::min(F.Tallies.size(), Sums.size());
@@ -84,6 +107,21 @@ KernelList Profile::allKernels() const {
   KernelList All = Kernels;
   All.insert(All.end(), NeverLaunched.begin(), NeverLaunched.end());
   return All;
+}
+
+std::string Profile::pathOf(const RangeProfile &R) const {
+  return R.Parent ? pathOf(Ranges[*R.Parent]) + "/" + R.Name : R.Name;
+}
+
+std::vector<std::pair<const KernelProfile *, LaunchTotals>>
+Profile::kernelsIn(const RangeProfile &R) const {
+  std::vector<std::pair<const KernelProfile *, LaunchTotals>> Entries(
+      R.Kernels.begin(), R.Kernels.end());
+  sortByMost(Entries, [this](const auto &Entry) {
+    return std::tuple(Entry.second.weight(Totals), Entry.second.launches(),
+                      std::string_view(Entry.first->ShortName));
+  });
+  return Entries;
 }
 
 void Profile::requireSource(const std::string &What) const {

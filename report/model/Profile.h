@@ -6,10 +6,12 @@
 #include "profile/model/Run.h"
 #include "profile/model/WarpFigures.h"
 #include "report/machine/MachineCode.h"
+#include "report/model/Hardware.h"
 #include "report/model/InstructionCost.h"
 #include "support/Errors.h"
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <span>
 
@@ -28,6 +30,9 @@ struct LaunchTotals {
   /// The launches that CUPTI timed untouched, and their time.
   uint64_t Timed = 0;
   uint64_t TrueNs = 0;
+  HardwareSums Hardware;
+
+  LaunchTotals &operator+=(const LaunchTotals &Other);
 
   [[nodiscard]] uint64_t launches() const;
   [[nodiscard]] uint64_t launches(profile::LaunchStatus Status) const {
@@ -35,6 +40,10 @@ struct LaunchTotals {
   }
   [[nodiscard]] uint64_t counted() const {
     return launches(profile::LaunchStatus::Counted);
+  }
+  /// Those that the run's settings did not leave out.
+  [[nodiscard]] uint64_t selected() const {
+    return launches() - launches(profile::LaunchStatus::Filtered);
   }
   /// Launches that ran untouched for CUPTI, or with only a probe.
   [[nodiscard]] uint64_t uncountedByChoice() const {
@@ -48,7 +57,16 @@ struct LaunchTotals {
   [[nodiscard]] uint64_t bestNs(const LaunchTotals &Whole) const {
     return Whole.Timed != 0 ? TrueNs : GpuNs;
   }
+  /// As bestNs, or its instructions if Whole has no such time.
+  [[nodiscard]] uint64_t weight(const LaunchTotals &Whole) const {
+    return Whole.bestNs(Whole) != 0 ? bestNs(Whole) : Instructions;
+  }
+  [[nodiscard]] Traffic traffic() const { return {Hardware, selected()}; }
 };
+
+/// Adds one launch's tallies. The sums stay empty once a launch lacks them.
+void addTallies(std::vector<uint64_t> &Sums, std::span<const uint64_t> Tallies,
+                bool IsFirst);
 
 /// A kernel's warp-level figures, summed over the launches that have them.
 struct WarpProfile {
@@ -132,7 +150,7 @@ struct KernelProfile {
   std::vector<uint64_t> Probed;
   Work Cost;
   WarpProfile Warps;
-  /// Its launch with the most instructions.
+  /// Its launch with the most instructions, or else threads.
   profile::Launch Heaviest;
   uint64_t HeaviestInstructions = 0;
   /// The GPU that ran that launch, if its SMs are known.
@@ -154,7 +172,13 @@ struct KernelProfile {
     return Totals.launches() != 0 || !Machine.empty();
   }
   /// Its own code first. Empty if it has no counts.
-  [[nodiscard]] std::vector<CountedFunction> functions() const;
+  [[nodiscard]] std::vector<CountedFunction> functions() const {
+    return functions(Counts, Tallies);
+  }
+  /// The same with the sums of only some of its launches.
+  [[nodiscard]] std::vector<CountedFunction>
+  functions(std::span<const uint64_t> BlockSums,
+            std::span<const uint64_t> TallySums) const;
   /// Calls Visit(Instruction, Work) for each instruction that ran.
   void forEachCost(auto &&Visit) const {
     for (const CountedFunction &F : functions())
@@ -211,6 +235,28 @@ struct LaunchProfile {
   uint64_t Row = 0;
   uint64_t Instructions = 0;
   DeviceSpan True = {};
+  /// Its innermost range, as an index into Profile::Openings.
+  std::optional<size_t> Opening = {};
+};
+
+/// The NVTX ranges of one name in one parent, with all that is within them.
+struct RangeProfile {
+  std::string Name;
+  /// An index into Profile::Ranges.
+  std::optional<size_t> Parent;
+  /// From 1; 0 for the launches that are in no range.
+  uint64_t Depth = 0;
+  /// How often it was opened, and something launched in it.
+  uint64_t Openings = 0;
+  LaunchTotals Totals = {};
+  Work Cost = {};
+  std::map<const KernelProfile *, LaunchTotals> Kernels = {};
+};
+
+struct RangeOpening {
+  /// Indices into Profile::Ranges and Profile::Openings.
+  size_t Range = 0;
+  std::optional<size_t> Parent;
 };
 
 /// For the cache model, in place of the device's. In bytes.
@@ -228,6 +274,10 @@ struct Profile {
   KernelList NeverLaunched;
   /// By run, then by number. Only if LoadOptions::KeepLaunches was set.
   std::deque<LaunchProfile> Launches;
+  /// Each is followed by those within it. Empty if no launch is in a range.
+  std::vector<RangeProfile> Ranges;
+  /// Each follows its parent. Only if LoadOptions::KeepLaunches was set.
+  std::vector<RangeOpening> Openings;
   std::vector<AddressTrace> Addresses;
   CacheSizes Caches;
   LaunchTotals Totals;
@@ -244,6 +294,11 @@ struct Profile {
 
   /// Kernels and NeverLaunched: all code whose coverage is known.
   [[nodiscard]] KernelList allKernels() const;
+  /// `step/forward`
+  [[nodiscard]] std::string pathOf(const RangeProfile &R) const;
+  /// The weightiest first.
+  [[nodiscard]] std::vector<std::pair<const KernelProfile *, LaunchTotals>>
+  kernelsIn(const RangeProfile &R) const;
   /// Throws Error, saying that What needs it, if there is no source.
   void requireSource(const std::string &What) const;
   /// Throws such an Error if kernels ran only for CUPTI, or for a probe.
@@ -258,6 +313,9 @@ struct LoadOptions {
   std::string Kernels = {};
   /// `3,10-20`; other launches are left out.
   std::string Launches = {};
+  /// A cf::Pattern; launches are left out unless the path of one of their
+  /// ranges has it.
+  std::string Ranges = {};
   bool KeepLaunches = false;
   /// Folders to search for source files.
   std::vector<std::string> SourceRoots = {};

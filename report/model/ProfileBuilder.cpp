@@ -26,6 +26,7 @@ void ProfileBuilder::beginRun(const profile::RunRecord &Run) {
   Result.Runs.emplace_back().Info = Run.Info;
   FirstLaunchOfRun = Result.Launches.size();
   RowsBefore = Run.RowsBefore;
+  InRanges.beginRun();
 }
 
 /// A repetition is no run of its own, but more figures for an earlier one.
@@ -141,6 +142,20 @@ void ProfileBuilder::RunKernel::addRepeats() {
   Repeats = 0;
 }
 
+bool ProfileBuilder::selects(profile::KernelId Kernel, uint64_t Number,
+                             profile::RangeId Range) const {
+  return RunKernels[Kernel].IsSelected && Selected.hasLaunch(Number) &&
+         InRanges.isSelected(Range);
+}
+
+std::array<LaunchTotals *, 4> ProfileBuilder::totalsOf(profile::KernelId Kernel,
+                                                       profile::RangeId Range) {
+  KernelProfile &K = *RunKernels[Kernel].Sum;
+  return {&K.Totals, &InRanges.totalsIn(Range, K),
+          &Result.Runs[Repeated.value_or(Result.Runs.size() - 1)].Totals,
+          &Result.Totals};
+}
+
 void ProfileBuilder::launch(const profile::LaunchRecord &Record,
                             std::span<const uint64_t> BlockCounts) {
   const profile::Launch &L = Record.Fields;
@@ -153,7 +168,7 @@ void ProfileBuilder::launch(const profile::LaunchRecord &Record,
         std::inner_product(BlockCounts.begin(), BlockCounts.end(),
                            K.BlockSizes.begin(), uint64_t{0});
   }
-  const bool IsSelected = K.IsSelected && Selected.hasLaunch(L.Number);
+  const bool IsSelected = selects(L.Kernel, L.Number, L.Range);
   const bool IsCounted = L.Status == LaunchStatus::Counted;
   CountedIn[static_cast<size_t>(K.Code)] += IsSelected && IsCounted;
   profile::LaunchRecord Shown = Record;
@@ -161,20 +176,44 @@ void ProfileBuilder::launch(const profile::LaunchRecord &Record,
     Shown.Fields.Status = LaunchStatus::Observed;
   if (IsSelected)
     count(K, Shown);
+  const std::optional<size_t> Opening =
+      IsSelected ? InRanges.noteLaunch(L.Range) : std::nullopt;
   // A row gets its number at the end of the run.
   if (KeepLaunches)
     Result.Launches.push_back(
-        {Shown.Fields, IsSelected ? K.Sum : nullptr, Result.Runs.size() - 1,
+        {Shown.Fields,
+         IsSelected ? K.Sum : nullptr,
+         Result.Runs.size() - 1,
          IsCounted && K.Code == Level::Ptx,
-         Shown.Fields.Status == LaunchStatus::Counted ? K.LastInstructions
-                                                      : 0});
+         Shown.Fields.Status == LaunchStatus::Counted ? K.LastInstructions : 0,
+         {},
+         Opening});
+}
+
+void ProfileBuilder::noteShape(KernelProfile &K, const profile::Launch &L,
+                               uint64_t Instructions) {
+  const auto SizeOf = [](uint64_t Work, const profile::Launch &Of) {
+    return std::pair(Work, Of.Number == 0 || Work != 0
+                               ? 0
+                               : Of.Grid.volume() * Of.Block.volume());
+  };
+  if (SizeOf(Instructions, L) <= SizeOf(K.HeaviestInstructions, K.Heaviest))
+    return;
+  K.HeaviestInstructions = Instructions;
+  K.Heaviest = L;
+  const RunProfile &Run = Result.Runs.back();
+  for (const profile::DeviceInfo &Device : Run.Devices)
+    if (Device.Ordinal == L.Device && Device.Multiprocessors != 0 &&
+        Run.Info.Where == profile::Backend::Gpu)
+      K.Device = Device;
 }
 
 void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
   const profile::Launch &L = Record.Fields;
-  RunProfile &Run = Result.Runs.back();
+  const RunProfile &Run = Result.Runs.back();
   KernelProfile &Sum = *K.Sum;
-  for (LaunchTotals *Totals : {&Sum.Totals, &Run.Totals, &Result.Totals}) {
+  noteShape(Sum, L, L.Status == LaunchStatus::Counted ? K.LastInstructions : 0);
+  for (LaunchTotals *Totals : totalsOf(L.Kernel, L.Range)) {
     ++Totals->Launches[static_cast<size_t>(L.Status)];
     if (L.Status != LaunchStatus::Counted)
       continue;
@@ -184,11 +223,8 @@ void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
         L.DurationNs;
   }
   if ((L.Status == LaunchStatus::Counted || L.Status == LaunchStatus::Probed) &&
-      !Sum.Unit->Probing.Path.empty() && !Record.Tallies.empty()) {
-    Sum.Probed.resize(Record.Tallies.size());
-    std::ranges::transform(Sum.Probed, Record.Tallies, Sum.Probed.begin(),
-                           std::plus());
-  }
+      !Sum.Unit->Probing.Path.empty() && !Record.Tallies.empty())
+    addEach(Sum.Probed, Record.Tallies);
   if (L.Status != LaunchStatus::Counted) {
     if (Sum.Reason.empty())
       Sum.Reason = Record.Reason.empty() && Sum.Listed ? Sum.Listed->Refusal
@@ -197,30 +233,18 @@ void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
   }
 
   ++K.Repeats;
-  if (Sum.Totals.counted() == 1)
-    Sum.Tallies.assign(Record.Tallies.begin(), Record.Tallies.end());
-  else if (Sum.Tallies.size() != Record.Tallies.size())
-    Sum.Tallies.clear();
-  else
-    std::ranges::transform(Sum.Tallies, Record.Tallies, Sum.Tallies.begin(),
-                           std::plus());
+  addTallies(Sum.Tallies, Record.Tallies, Sum.Totals.counted() == 1);
+  if (L.Range != 0)
+    InRanges.addCounts(L.Range, Sum, K.LastCounts, Record.Tallies);
   if (L.Mode != profile::Sampling::AllThreads)
     ++Sum.SampledLaunches;
-  if (K.LastInstructions > Sum.HeaviestInstructions) {
-    Sum.HeaviestInstructions = K.LastInstructions;
-    Sum.Heaviest = L;
-    for (const profile::DeviceInfo &Device : Run.Devices)
-      if (Device.Ordinal == L.Device && Device.Multiprocessors != 0 &&
-          Run.Info.Where == profile::Backend::Gpu)
-        Sum.Device = Device;
-  }
 }
 
 void ProfileBuilder::warps(const profile::Launch &L,
                            const profile::WarpFigures &Figures,
                            std::span<const uint64_t> BlockCounts) {
   const RunKernel &K = RunKernels[L.Kernel];
-  if (!K.IsSelected || !Selected.hasLaunch(L.Number))
+  if (!selects(L.Kernel, L.Number, L.Range))
     return;
   if (K.Code == Level::Sass)
     Measured.addCounts(*K.Sum, Figures.Issues, BlockCounts);
@@ -233,16 +257,42 @@ void ProfileBuilder::addresses(const profile::AddressRecord &File) {
 }
 
 void ProfileBuilder::timing(const profile::Timing &T) {
-  if (const RunKernel &K = RunKernels[T.Kernel];
-      K.IsSelected && Selected.hasLaunch(T.Number))
-    Measured.addTiming(Repeated.value_or(Result.Runs.size() - 1), *K.Sum, T,
-                       KeepLaunches);
+  if (!selects(T.Kernel, T.Number, T.Range))
+    return;
+  for (LaunchTotals *Totals : totalsOf(T.Kernel, T.Range)) {
+    ++Totals->Timed;
+    Totals->TrueNs += T.DurationNs;
+    // A launch that only CUPTI saw has no other record.
+    Totals->Launches[static_cast<size_t>(LaunchStatus::Observed)] +=
+        T.Number == 0;
+  }
+  const std::optional<size_t> Opening =
+      Repeated ? std::nullopt : InRanges.noteLaunch(T.Range);
+  if (KeepLaunches)
+    Measured.addTiming(Repeated.value_or(Result.Runs.size() - 1),
+                       *RunKernels[T.Kernel].Sum, T, Opening);
+}
+
+void ProfileBuilder::hardware(const profile::HardwareFigures &Figures) {
+  // Only a repetition made such a launch, as a library that tunes itself does.
+  if (!selects(Figures.Kernel, Figures.Number, Figures.Range) ||
+      (Repeated && Figures.Number == 0))
+    return;
+  for (LaunchTotals *Totals : totalsOf(Figures.Kernel, Figures.Range)) {
+    Totals->Hardware.add(Figures);
+    Totals->Launches[static_cast<size_t>(LaunchStatus::Observed)] +=
+        Figures.Number == 0;
+  }
+  if (!Repeated)
+    InRanges.noteLaunch(Figures.Range);
 }
 
 void ProfileBuilder::machineFigures(const profile::MachineFigures &Figures) {
   if (!Selected.hasAllLaunches())
-    note({.Text = "--launch leaves out sass and stalls, which are sums over "
-                  "launches; select with CF_LAUNCHES when the program runs"});
+    note(
+        {.Text = std::string(Selected.hasAllRanges() ? "--launch" : "--range") +
+                 " leaves out sass and stalls, which are sums over "
+                 "launches; select with CF_LAUNCHES when the program runs"});
   else if (const RunKernel &K = RunKernels[Figures.Kernel]; K.IsSelected)
     Measured.addFigures(*K.Sum, Figures);
 }
@@ -322,15 +372,13 @@ Profile ProfileBuilder::finish() {
     findLauncher(*K);
     K->forEachCost([&](const auto &, const Work &Cost) { K->Cost += Cost; });
   }
-  if (Result.Kernels.empty() &&
-      !(Selected.hasAllKernels() && Selected.hasAllLaunches()))
-    throw Error(std::string("no launch matches ") +
-                (Selected.hasAllKernels()    ? "--launch"
-                 : Selected.hasAllLaunches() ? "--kernel"
-                                             : "--kernel and --launch"));
+  if (Result.Kernels.empty() && !Selected.options().empty())
+    throw Error("no launch matches " + Selected.options());
+  InRanges.finish();
   sortByMost(Result.Kernels, [](const KernelProfile *K) {
     return std::tuple(K->Totals.TrueNs, K->Totals.GpuNs, K->Totals.Instructions,
-                      K->MachineTotal.Samples, K->MachineTotal.Warps);
+                      K->MachineTotal.Samples, K->MachineTotal.Warps,
+                      K->Totals.traffic().DramBytes);
   });
   giveShortNames(Result);
   if (const bool IsPtx = Code == Level::Ptx; Code && CountedIn[IsPtx] != 0)

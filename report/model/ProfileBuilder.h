@@ -5,6 +5,7 @@
 #include "profile/format/ProfileReader.h"
 #include "report/model/MeasurementSums.h"
 #include "report/model/Profile.h"
+#include "report/model/RangeSums.h"
 #include "report/model/Selection.h"
 
 #include <map>
@@ -23,6 +24,7 @@ public:
   void listing(const std::shared_ptr<const profile::Listing> &Unit,
                std::string_view Encoded) override;
   void kernel(const profile::KernelRecord &Record) override;
+  void range(const profile::NvtxRange &R) override { InRanges.addRange(R); }
   void launch(const profile::LaunchRecord &Record,
               std::span<const uint64_t> BlockCounts) override;
   void warps(const profile::Launch &L, const profile::WarpFigures &Figures,
@@ -31,6 +33,7 @@ public:
   void note(const profile::Note &N) override;
   void repetition(const profile::Repetition &Of) override;
   void timing(const profile::Timing &T) override;
+  void hardware(const profile::HardwareFigures &Figures) override;
   void cubin(std::string_view Compressed) override {
     Measured.addCubin(Compressed);
   }
@@ -63,6 +66,13 @@ private:
                            const profile::Listing *Unit,
                            const profile::Kernel *Listed);
   KernelProfile *countedBefore(const profile::Listing &Stub);
+  [[nodiscard]] bool selects(profile::KernelId Kernel, uint64_t Number,
+                             profile::RangeId Range) const;
+  /// All that a launch adds to.
+  std::array<LaunchTotals *, 4> totalsOf(profile::KernelId Kernel,
+                                         profile::RangeId Range);
+  void noteShape(KernelProfile &K, const profile::Launch &L,
+                 uint64_t Instructions);
   void count(RunKernel &K, const profile::LaunchRecord &Record);
   void numberRows();
   void addNeverLaunched();
@@ -75,6 +85,7 @@ private:
   std::array<uint64_t, 2> CountedIn = {};
   Profile Result;
   MeasurementSums Measured{Result};
+  RangeSums InRanges{Result, Selected, KeepLaunches};
   /// A foreign kernel is known by its name, any other by its listing.
   std::map<std::pair<const profile::Kernel *, std::string>, KernelProfile *>
       Known;

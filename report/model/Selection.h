@@ -1,5 +1,5 @@
 // Which kernels and launches a command looks at: --kernel and --launch, which
-// take what CF_KERNELS and CF_LAUNCHES take.
+// take what CF_KERNELS and CF_LAUNCHES take, and --range.
 
 #pragma once
 
@@ -24,12 +24,20 @@ public:
   [[nodiscard]] bool hasLaunch(uint64_t Number) const {
     return !Launches || Launches->contains(Number);
   }
+  /// Takes a path, such as `step/forward`.
+  [[nodiscard]] bool hasRange(const std::string &Path) const {
+    return !RangePaths || RangePaths->isFoundIn(Path);
+  }
   [[nodiscard]] bool hasAllKernels() const { return !Kernels; }
-  [[nodiscard]] bool hasAllLaunches() const { return !Launches; }
+  [[nodiscard]] bool hasAllRanges() const { return !RangePaths; }
+  [[nodiscard]] bool hasAllLaunches() const { return !Launches && !RangePaths; }
+  /// `--kernel and --launch`; empty if all is selected.
+  [[nodiscard]] std::string options() const;
 
 private:
   std::optional<Pattern> Kernels;
   std::optional<Ranges> Launches;
+  std::optional<Pattern> RangePaths;
 };
 
 } // namespace cf::report

@@ -11,7 +11,7 @@ namespace cf::report {
 struct Track {
   /// An index into Profile::Runs.
   size_t Run = 0;
-  /// `GPU 0, stream 2`
+  /// `GPU 0, stream 2` or `NVTX, level 1`
   std::string Name;
 };
 
@@ -23,9 +23,14 @@ struct Timeline {
     size_t Track = 0;
   };
 
+  /// Those of the launches come first.
   std::vector<Track> Tracks;
+  size_t LaunchTracks = 0;
   /// One for each of Profile::Launches.
   std::vector<Slice> Slices;
+  /// Each opening of a range lasts from its first launch's start to its last
+  /// one's end. The second is an index into Profile::Ranges.
+  std::vector<std::pair<Slice, size_t>> Ranges;
 };
 
 Timeline makeTimeline(const Profile &P);

@@ -23,7 +23,7 @@ cf_read_page(PageStyle page.css)
 cf_read_page(PageBody body.html)
 cf_read_page(CommonScript elements.js numbers.js table.js address.js)
 cf_read_page(PageScript panes.js graph.js source.js code.js caches.js kernel.js
-  roofline.js timeline.js overview.js)
+  roofline.js timeline.js ranges.js overview.js)
 cf_read_page(ComparisonBody comparison.html)
 cf_read_page(ComparisonScript comparison.js)
 configure_file(PageText.h.in generated/report/page/PageText.h @ONLY)

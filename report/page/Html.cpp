@@ -5,6 +5,7 @@
 #include "report/page/Html.h"
 
 #include "report/model/Bounds.h"
+#include "report/model/Lists.h"
 #include "report/model/ProgramCode.h"
 #include "report/model/Timeline.h"
 #include "report/page/PageCaches.h"
@@ -16,6 +17,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <numeric>
 #include <utility>
 
 namespace cf::report {
@@ -23,6 +25,8 @@ namespace {
 
 /// This keeps the page quick to open, however many launches there are.
 constexpr size_t MostSlices = 20'000;
+constexpr size_t MostRanges = 2'000;
+constexpr size_t MostKernelsOfRange = 20;
 
 /// The first device's peaks, per second.
 void writeRoofs(JsonWriter &Json, const Profile &P) {
@@ -106,12 +110,40 @@ private:
       Json.value(K->ShortName);
     });
     writeRoofs(Json.key("roofs"), P);
+    writeRanges(Json);
     writeTimeline(Json);
     Code.writeFiles(Json.key("files"));
   }
 
+  /// The weightiest, each of which has its parent among them.
+  void writeRanges(JsonWriter &Json) {
+    std::vector<size_t> Shown(P.Ranges.size());
+    std::iota(Shown.begin(), Shown.end(), 0);
+    sortByMost(Shown, [this](size_t Index) {
+      return P.Ranges[Index].Totals.weight(P.Totals);
+    });
+    Shown.resize(std::min(Shown.size(), MostRanges));
+    std::ranges::sort(Shown);
+    for (const size_t Index : Shown)
+      RangeNumbers.emplace(Index, RangeNumbers.size());
+
+    const Table All = rangeView(P);
+    writeJson(Json.key("ranges"), Table::of(All.Columns, Shown, All.RowAt));
+    Json.key("moreRanges").value(P.Ranges.size() - Shown.size());
+    Json.key("rangeKernels").list(Shown, [&](size_t Index) {
+      auto Kernels = P.kernelsIn(P.Ranges[Index]);
+      Kernels.resize(std::min(Kernels.size(), MostKernelsOfRange));
+      const uint64_t Whole = P.Ranges[Index].Totals.weight(P.Totals);
+      Json.list(Kernels, [&](const auto &Entry) {
+        const auto &[K, Totals] = Entry;
+        Json.tuple(KernelNumbers[K], Totals.launches(),
+                   ratioOf(100.0 * Totals.weight(P.Totals), Whole));
+      });
+    });
+  }
+
   /// Past MostSlices, neighbouring launches of a track share a slice, which
-  /// bears the kernel of the longest.
+  /// bears the kernel of the longest, and only the longest ranges have one.
   void writeTimeline(JsonWriter &Json) {
     struct Group {
       uint64_t StartNs = 0;
@@ -120,7 +152,13 @@ private:
       uint64_t LongestNs = 0;
       const LaunchProfile *Longest = nullptr;
     };
-    const Timeline T = makeTimeline(P);
+    Timeline T = makeTimeline(P);
+    std::erase_if(T.Ranges, [this](const auto &Entry) {
+      return !RangeNumbers.contains(Entry.second);
+    });
+    sortByMost(T.Ranges,
+               [](const auto &Entry) { return Entry.first.DurationNs; });
+    T.Ranges.resize(std::min(T.Ranges.size(), MostSlices));
     Json.key("tracks").list(T.Tracks, [&](const Track &Each) {
       Json.value((P.Runs.size() > 1 ? runName(P, Each.Run) + ", " : "") +
                  Each.Name);
@@ -146,12 +184,17 @@ private:
       }
       for (size_t Track = 0; Track < Open.size(); ++Track)
         Close(Track);
+      for (const auto &[Slice, Range] : T.Ranges)
+        Json.tuple(Slice.Track, Slice.StartNs, Slice.StartNs + Slice.DurationNs,
+                   RangeNumbers[Range], uint64_t{0}, uint64_t{0});
     });
   }
 
   const Profile &P;
   Output &Out;
   std::unordered_map<const KernelProfile *, int64_t> KernelNumbers;
+  /// By index in Profile::Ranges, for those that the page has.
+  std::unordered_map<size_t, size_t> RangeNumbers;
   PageKernelWriter Code;
 };
 

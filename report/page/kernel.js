@@ -12,6 +12,8 @@ function showFacts(row, detail) {
     if (row[`flops_${kind}`]) facts.push(`${scaled(row[`flops_${kind}`])} ${kind} FLOPs`);
   for (const space of ["global", "generic", "shared", "local", "const", "tensor_memory"])
     if (row[`${space}_bytes`]) facts.push(`${bytes(row[`${space}_bytes`])} ${space.replace("_", " ")}`);
+  for (const cache of ["l1", "l2"])
+    if (row[`${cache}_hit_percent`] !== null) facts.push(`${percent(row[`${cache}_hit_percent`])} ${cache.toUpperCase()} hits`);
   byId("bounds").textContent = detail.bounds;
   byId("signature").textContent = row.kernel;
   byId("kernelFacts").textContent = facts.join(" \u00b7 ");

@@ -13,6 +13,7 @@ const totalColumns = [
   ["share", (row) => (isTimed || !row.gpu_time_us ? null : (100 * row.gpu_time_us) / gpuTime), percent],
   ["CPU time", (row) => row.cpu_time_us, duration],
 ];
+const dramColumn = ["DRAM", (row) => (row.dram_read_bytes === null || row.dram_write_bytes === null ? null : row.dram_read_bytes + row.dram_write_bytes), bytes];
 const uncountedColumn = ["not counted", (row) => row.not_counted, String];
 
 function showKernels() {
@@ -22,6 +23,7 @@ function showKernels() {
     ["FLOPs", (row) => row.flops, scaled],
     [profile.kernels.some((row) => row.generic_bytes) ? "global+generic" : "global",
       (row) => (row.global_bytes === null || row.generic_bytes === null ? null : row.global_bytes + row.generic_bytes), bytes],
+    dramColumn,
     ["FLOP/B", (row) => row.flops_per_byte, real],
     ["lanes", (row) => row.lanes, real],
     ["warp SASS", (row) => (isCounted ? null : row.sass_warp_instructions), scaled],
@@ -48,7 +50,7 @@ function filterKernels(picked) {
 }
 
 const describeFinding = (finding, place) =>
-  [place, `: ${finding.figure}.`, html("p", { class: "faint" }, finding.cure)];
+  [place, `: ${finding.figure}. `, html("b", { class: "gain" }, finding.gain), html("p", { class: "faint" }, finding.cure)];
 
 function showFindings() {
   byId("findingsSection").hidden = !profile.findings.length;
@@ -79,6 +81,7 @@ function showView(how) {
   byId("unknownKernel").hidden = named >= 0;
   byId("unknownKernel").textContent = `The address names the kernel ${view.kernel}, which this page does not have.`;
   filterKernels(number);
+  showRangeKernels(rangeRows);
   if (how.isStep === false) return;
   showAdvice(number);
   showKernelView(number, named < 0 ? {} : how);
@@ -89,6 +92,7 @@ document.title = `${profile.heading[0]} \u2013 Counterflow`;
 setChildren(byId("notes"), profile.notes.map((note) => html("li", {}, `Note: ${note}`)));
 const kernelRows = showKernels();
 showFindings();
+const rangeRows = showRanges();
 byId("runsSection").hidden = profile.runs.length < 2;
 showTable(byId("runs"), profile.runs, [
   ["run", (row) => (row.rank === null ? `run ${row.run}` : `rank ${row.rank}`), String],

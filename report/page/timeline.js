@@ -1,5 +1,6 @@
 // The launches of each stream along time. A slice is its track, start and end
 // in nanoseconds, kernel, launch number, and how many launches it stands for.
+// That of an NVTX range has 0 launches, and the range in place of the kernel.
 
 function showTimeline() {
   const canvas = byId("timeline");
@@ -13,6 +14,7 @@ function showTimeline() {
   let [start, end] = whole;
   const inOrder = profile.slices.filter(([track]) => track < mostTracks).sort((a, b) => a[1] - b[1]);
   let current = 0;
+  const isRange = (slice) => slice[5] === 0;
   const toX = (time) => margin + ((time - start) / (end - start)) * (canvas.clientWidth - margin);
   const toTime = (x) => start + ((x - margin) / (canvas.clientWidth - margin)) * (end - start);
   const span = ([, from, to]) => [Math.max(toX(from), margin), Math.max(toX(to), toX(from) + 1.5)];
@@ -31,14 +33,20 @@ function showTimeline() {
       pen.fillRect(toX(start + offset), 2, 1, 15);
       pen.fillText(tick ? `+${duration(offset / 1000)}` : duration(start / 1000), toX(start + offset) + 4, 13);
     }
+    const ink = getComputedStyle(document.body).color;
     for (const slice of profile.slices) {
       const [left, right] = span(slice);
-      pen.fillStyle = colour(slice[3]);
-      if (right > left) pen.fillRect(left, axis + slice[0] * rowHeight + 2, right - left, rowHeight - 5);
+      if (right <= left) continue;
+      const top = axis + slice[0] * rowHeight + 2;
+      pen.fillStyle = isRange(slice) ? "#8892a466" : colour(slice[3]);
+      pen.fillRect(left, top, right - left - (isRange(slice) && right - left > 3), rowHeight - 5);
+      const name = isRange(slice) && right - left > 20 && profile.ranges[slice[3]].range;
+      pen.fillStyle = ink;
+      if (name && pen.measureText(name).width < right - left - 6) pen.fillText(name, left + 3, top + 13);
     }
     if (!canvas.matches(":focus-visible")) return;
     const [left, right] = span(inOrder[current]);
-    pen.strokeStyle = getComputedStyle(document.body).color;
+    pen.strokeStyle = ink;
     pen.strokeRect(left - 1.5, axis + inOrder[current][0] * rowHeight + 0.5, right - left + 3, rowHeight - 2);
   }
 
@@ -48,8 +56,15 @@ function showTimeline() {
   });
 
   function describe([, from, to, kernel, number, launches]) {
+    if (!launches) return `${profile.ranges[kernel].path}: ${duration((to - from) / 1000)}`;
     const what = profile.shortNames[kernel] + (number ? `, launch ${count(number)}` : "");
     return `${launches > 1 ? `${count(launches)} launches, the longest ${what}` : what}: ${duration((to - from) / 1000)}`;
+  }
+
+  function pick(slice) {
+    if (!isRange(slice)) return pickKernel(slice[3], { isAfar: true });
+    pickRange(slice[3]);
+    byId("ranges").querySelector(".picked").focus();
   }
 
   /** Goes to a slice, and shows that part of the time. */
@@ -75,7 +90,7 @@ function showTimeline() {
     "+": () => moveTo(current, (end - start) / 2),
     "-": () => moveTo(current, (end - start) * 2),
     0: () => moveTo(current, Infinity),
-    Enter: () => pickKernel(inOrder[current][3], { isAfar: true }),
+    Enter: () => pick(inOrder[current]),
   });
 
   let pressed = 0;
@@ -86,7 +101,7 @@ function showTimeline() {
       draw();
     } else if (sliceAt(event)) {
       current = inOrder.indexOf(sliceAt(event));
-      pickKernel(sliceAt(event)[3], { isAfar: true });
+      pick(sliceAt(event));
     }
   };
   canvas.onmousemove = (event) => {

@@ -15,6 +15,8 @@ cf_add_library(cf_report_views
     LaunchViews.cpp
     MachineViews.cpp
     NextSteps.cpp
+    RangeView.cpp
+    ShapeFindings.cpp
     Views.cpp
     WarpFindings.cpp
     WarpViews.cpp)

@@ -24,6 +24,14 @@ inline Row lineCells(SourceLine Where) {
   return makeRow(Where.path(), Where.Line, Where.brief());
 }
 
+inline double microseconds(uint64_t Nanoseconds) {
+  return static_cast<double>(Nanoseconds) / 1000;
+}
+/// A time of zero is that of a backend on which nothing ran.
+inline Cell timeCell(uint64_t Nanoseconds) {
+  return cellIf(Nanoseconds != 0, microseconds(Nanoseconds));
+}
+
 /// Text shows only those whose keys are in Shown.
 ColumnList figureColumns(std::initializer_list<std::string_view> Shown);
 /// A figure that was not collected is missing.

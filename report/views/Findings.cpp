@@ -1,18 +1,20 @@
-// The rules for what thread-level counts show: costly instructions, and launch
-// shapes. The others are in WarpFindings.cpp, MachineViews.cpp and
-// NextSteps.cpp.
+// The rules for costly instructions and for ranks, and the order of all
+// findings. The other rules are in ShapeFindings.cpp, WarpFindings.cpp,
+// MachineViews.cpp and NextSteps.cpp.
 
 #include "report/views/Findings.h"
 
 #include "isa/ptx/Operands.h"
 #include "report/model/LineCosts.h"
 #include "report/model/Lists.h"
+#include "report/views/Figures.h"
 #include "support/Formatting.h"
 #include "support/Strings.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
+#include <utility>
 
 namespace cf::report {
 namespace {
@@ -26,8 +28,13 @@ struct OpcodeRule {
   /// What it matches, in the plural.
   const char *What;
   std::string_view Cure;
-  /// Roughly how many simple instructions one of these is worth.
+  /// Roughly how many simple instructions one of these is worth. It decides
+  /// what is worth a finding.
   double Price;
+  /// The cure saves this each time that a warp issues one,
+  Demand Saves;
+  /// and that part of its accesses.
+  double AccessesSaved;
   bool (*Matches)(const Instruction &I, const OpcodeFacts &Facts);
 };
 
@@ -40,27 +47,36 @@ bool reaches(const OpcodeFacts &Facts, MemorySpace Where) {
 }
 
 constexpr std::array<OpcodeRule, 6> OpcodeRules = {{
-    {"local-memory", "local-memory accesses",
+    {"local-memory",
+     "local-memory accesses",
      "Index small arrays by constants (unroll their loops), so that they stay "
      "in registers.",
      4,
+     {.Steps = 3},
+     1,
      [](const Instruction &, const OpcodeFacts &Facts) {
        return reaches(Facts, MemorySpace::Local);
      }},
-    {"float-to-double", "conversions between float and double",
+    {"float-to-double",
+     "conversions between float and double",
      "If float is enough, write constants as 1.0f and call sqrtf, expf and the "
      "like.",
      8,
+     {.Steps = 1, .Special = 2, .Double = 1},
+     0,
      [](const Instruction &I, const OpcodeFacts &Facts) {
        return Facts.Class == InstructionClass::Convert &&
               (I.Opcode.ends_with(".f64.f32") ||
                I.Opcode.ends_with(".f32.f64") ||
                isAmong(I.Opcode, "F2F.F64.F32* F2F.F32.F64*"));
      }},
-    {"integer-division", "integer divisions",
+    {"integer-division",
+     "integer divisions",
      "Make the divisor a compile-time constant, or divide once outside the "
      "loop.",
      15,
+     {.Steps = 15, .Special = 6},
+     0,
      [](const Instruction &I, const OpcodeFacts &Facts) {
        // In machine code, each starts by rounding the divisor up.
        if (I.Opcode.starts_with("I2F") && I.Opcode.ends_with(".RP"))
@@ -70,26 +86,35 @@ constexpr std::array<OpcodeRule, 6> OpcodeRules = {{
               (I.Operands.empty() ||
                ptx::splitOperands(I.Operands).back().starts_with('%'));
      }},
-    {"exact-division", "exact divisions or square roots",
+    {"exact-division",
+     "exact divisions or square roots",
      "Multiply by a reciprocal, or use __fdividef and rsqrtf where accuracy "
      "allows.",
      8,
+     {.Steps = 6, .Special = 2},
+     0,
      [](const Instruction &I, const OpcodeFacts &) {
        return I.Opcode == "FCHK" || I.Opcode.starts_with("div.rn") ||
               I.Opcode.starts_with("sqrt.rn") || I.Opcode.starts_with("rcp.rn");
      }},
-    {"global-atomics", "global atomics",
+    {"global-atomics",
+     "global atomics",
      "Combine values in the warp or in shared memory first, then add once per "
      "block.",
      12,
+     {},
+     0.9,
      [](const Instruction &, const OpcodeFacts &Facts) {
        return Facts.Class == InstructionClass::Atomic &&
               !reaches(Facts, MemorySpace::Shared);
      }},
-    {"generic-access", "accesses through generic pointers",
+    {"generic-access",
+     "accesses through generic pointers",
      "Inline the functions that take these pointers, and let each pointer lead "
      "to one space only.",
      1,
+     {.Steps = 1},
+     0,
      [](const Instruction &, const OpcodeFacts &Facts) {
        return reaches(Facts, MemorySpace::Generic);
      }},
@@ -103,6 +128,11 @@ constexpr std::string_view UnoptimisedCure =
 /// A finding must put a tenth of its kernel's work at stake.
 constexpr double LeastShare = 0.1;
 
+/// A smaller gain is within the model's error.
+bool isWorthwhile(const Finding &F) {
+  return F.Estimate && F.Estimate->speedup() >= 1.05;
+}
+
 /// Each kernel below this percentage of the run is passed over.
 constexpr double LeastKernelPercent = 0.5;
 
@@ -114,83 +144,42 @@ bool isSignificant(const KernelProfile &K, const Profile &P) {
              LeastKernelPercent;
 }
 
-SourceLine kernelLine(const KernelProfile &K) {
-  if (K.Launcher)
-    return launchLine(K);
-  return firstLine(*K.Unit, K.Unit->Functions[K.Listed->Functions.front()]);
-}
-
-void checkOpcodes(const KernelProfile &K, const OwnLines &Owned,
-                  std::vector<Finding> &Findings) {
+void checkOpcodes(Inspection &In, const TimeModel &Model) {
+  const KernelProfile &K = In.K;
   const std::vector<CountedFunction> Functions = K.functions();
   const UserLines Users(*K.Unit, Functions);
   for (const OpcodeRule &Rule : OpcodeRules) {
     uint64_t Total = 0;
     uint64_t OnStack = 0;
-    OwnLineSums ByLine(Owned);
+    OwnLineSums ByLine(In.Owned);
+    Demand Saved;
+    size_t Next = 0;
     for (size_t Index = 0; Index < Functions.size(); ++Index) {
-      Functions[Index].forEachInstruction(
-          [&](const Instruction &I, uint64_t Count) {
-            if (Count == 0 || !Rule.Matches(I, factsOf(I)))
-              return;
-            Total += Count;
-            OnStack += I.Operands.find("[%SP") != std::string::npos ? Count : 0;
-            ByLine.add(I.Position, Users.of(Index, I.Position), Count);
-          });
+      Functions[Index].forEachInstruction([&](const Instruction &I,
+                                              uint64_t Count) {
+        const auto &[Warps, Own] = Model.instruction(Next++);
+        if (Count == 0 || !Rule.Matches(I, factsOf(I)))
+          return;
+        Total += Count;
+        Saved.add(Rule.Saves, Warps).Memory += Rule.AccessesSaved * Own.Memory;
+        OnStack += I.Operands.find("[%SP") != std::string::npos ? Count : 0;
+        ByLine.add(I.Position, Users.of(Index, I.Position), Count);
+      });
     }
     const double Weight = Rule.Price * static_cast<double>(Total);
     if (Weight < LeastShare * static_cast<double>(K.Totals.Instructions))
       continue;
     const OwnLineSums::Top Worst = ByLine.top();
-    Findings.push_back({Rule.Kind, &K, Worst.Where,
-                        formatPercent(percentOf(Total, K.Totals.Instructions)) +
-                            " of its instructions are " + Rule.What +
-                            describeInside(Worst.Where, Worst.Users),
-                        Rule.Kind == "generic-access" && 2 * OnStack > Total
-                            ? UnoptimisedCure
-                            : Rule.Cure,
-                        Weight});
+    In.Findings.push_back(
+        {Rule.Kind, &K, Worst.Where,
+         formatPercent(percentOf(Total, K.Totals.Instructions)) +
+             " of its instructions are " + Rule.What +
+             describeInside(Worst.Where, Worst.Users),
+         Rule.Kind == "generic-access" && 2 * OnStack > Total ? UnoptimisedCure
+                                                              : Rule.Cure,
+         Model.gainOf(Saved, Rule.AccessesSaved != 0 ? Shortens::Memory
+                                                     : Shortens::Arithmetic)});
   }
-}
-
-void checkShape(const KernelProfile &K, std::vector<Finding> &Findings) {
-  constexpr uint64_t WarpSize = 32;
-  const auto Instructions = static_cast<double>(K.Totals.Instructions);
-  const uint64_t Threads = K.Heaviest.Block.volume();
-  const uint64_t Lanes = (Threads + WarpSize - 1) / WarpSize * WarpSize;
-  if (const double Idle = percentOf(Lanes - Threads, Lanes);
-      Idle >= 100 * LeastShare)
-    Findings.push_back(
-        {"partial-warps", &K, kernelLine(K),
-         fmt::format("blocks of {} leave {} of the warps' lanes idle",
-                     countOf(Threads, "thread", "threads"),
-                     formatPercent(Idle)),
-         "Make the block size a multiple of 32.", Instructions * Idle / 100});
-
-  const uint64_t Multiprocessors = K.Device ? K.Device->Multiprocessors : 0;
-  if (const uint64_t Ctas = K.Heaviest.Grid.volume();
-      2 * Ctas <= Multiprocessors && Ctas != 0)
-    Findings.push_back(
-        {"small-grid", &K, kernelLine(K),
-         fmt::format("a grid of {} leaves most of the {} SMs idle",
-                     countOf(Ctas, "block", "blocks"),
-                     formatCount(Multiprocessors)),
-         "Split the work into more blocks, or run other kernels beside it.",
-         Instructions * (1 - percentOf(Ctas, Multiprocessors) / 100)});
-
-  constexpr uint64_t ManyLaunches = 1000;
-  constexpr uint64_t ShortLaunchNs = 10'000;
-  const uint64_t Launches = K.Totals.counted();
-  const bool IsTimed = K.Totals.Timed == Launches;
-  if (const uint64_t Ns = IsTimed ? K.Totals.TrueNs : K.Totals.GpuNs;
-      Launches >= ManyLaunches && Ns != 0 && Ns < Launches * ShortLaunchNs)
-    Findings.push_back(
-        {"tiny-launches", &K, kernelLine(K),
-         fmt::format("{} launches take {} each", formatCount(Launches),
-                     formatDuration(percentOf(Ns, Launches) / 1e5)),
-         "Give each launch more work, fuse it with its neighbours, or use a "
-         "graph.",
-         Instructions});
 }
 
 void checkRanks(const Profile &P, std::vector<Finding> &Findings) {
@@ -215,48 +204,97 @@ void checkRanks(const Profile &P, std::vector<Finding> &Findings) {
                                     Busiest, formatReal(Ratio),
                                     countOf(ByRank.size(), "rank", "ranks")),
                         "Share the work more evenly; --by run shows each rank.",
+                        Gain{1 - (1 / Ratio), true},
+                        "instructions",
+                        std::nullopt,
                         // First of all, since ranks are joined to compare them.
                         1e30});
 }
 
-/// Turns each weight from First on into a part of the kernel's time. A kernel
-/// that takes much of the run, and has no weighty finding, gets a next step.
-void weighByTime(const Profile &P, const KernelProfile &K,
-                 const OwnLines &Owned, size_t First,
-                 std::vector<Finding> &Findings) {
+/// A kernel that takes much of the run, and has no weighty finding, gets a next
+/// step. The top kernel gets its hottest line in any case.
+void addNextSteps(const Profile &P, Inspection &In, bool IsTopCounted) {
   constexpr double MajorPercent = 20;
   constexpr double ExplainedShare = 0.25;
-  const auto Ns = static_cast<double>(K.Totals.bestNs(P.Totals));
-  bool IsExplained = false;
-  for (Finding &F : std::span(Findings).subspan(First)) {
-    F.Weight *= Ns / (F.Weight + static_cast<double>(workOf(K)));
-    IsExplained |= F.Weight >= ExplainedShare * Ns;
-  }
-  const double Percent =
-      percentOf(K.Totals.bestNs(P.Totals), P.Totals.bestNs(P.Totals));
-  if (IsExplained || (Percent < MajorPercent && &K != P.Kernels.front()))
+  std::vector<Finding> &Own = In.Findings;
+  const uint64_t WholeNs = P.Totals.bestNs(P.Totals);
+  const double Percent = percentOf(In.K.Totals.bestNs(P.Totals), WholeNs);
+  const bool IsTop = &In.K == P.Kernels.front();
+  const auto Weightiest = std::ranges::max_element(Own, {}, &Finding::Weight);
+  const bool IsUnexplained =
+      WholeNs != 0 && (IsTop || Percent >= MajorPercent) &&
+      (Own.empty() || Weightiest->Weight < ExplainedShare);
+  if (!IsUnexplained && !IsTopCounted)
     return;
-  const std::span Own = std::span(Findings).subspan(First);
-  std::optional<Finding> Next =
-      findNextCollection(K, Owned, Percent, P.Totals.Timed != 0);
-  // A stall says where the time goes, and so comes before more collecting.
-  if (!Own.empty() && (!Next || Own.front().Kind == "stall")) {
-    std::ranges::max_element(Own, {}, &Finding::Weight)->Weight =
-        ExplainedShare * Ns;
-    if (Next && &K == P.Kernels.front())
-      Findings.push_back(*Next);
-    return;
+  std::optional<Finding> Hottest = findHottestLine(In);
+  if (IsUnexplained) {
+    std::optional<Finding> Next =
+        findNextCollection(In, Hottest ? Hottest->Where : SourceLine(), Percent,
+                           P.Totals.Timed != 0);
+    // A stall says where the time goes, and so comes before more collecting.
+    if (!Own.empty() && (!Next || Own.front().Kind == "stall") &&
+        (!Hottest || isWorthwhile(*Weightiest) || !isWorthwhile(*Hottest))) {
+      Weightiest->Weight = ExplainedShare;
+      if (Next && IsTop)
+        Own.push_back(*Next);
+    } else if (Next || Hottest) {
+      Own.push_back(Next ? *Next : *std::exchange(Hottest, {}));
+      Own.back().Weight = ExplainedShare;
+    }
   }
-  Next = Next ? Next : findHottestLine(K, Owned);
-  if (Next)
-    Findings.emplace_back(*Next).Weight = ExplainedShare * Ns;
+  if (Hottest && IsTopCounted)
+    Own.push_back(*Hottest);
+}
+
+std::vector<Finding> inspect(const Profile &P, const KernelProfile &K,
+                             bool IsTopCounted) {
+  Inspection In(K);
+  checkStalls(In);
+  if (const std::optional<TimeModel> &Model = In.Model) {
+    checkOpcodes(In, *Model);
+    checkShape(In, *Model);
+    checkWarps(In, *Model);
+  }
+  for (Finding &F : In.Findings)
+    F.Weight = F.Weight.value_or(F.Estimate.value_or(Gain()).Share);
+  addNextSteps(P, In, IsTopCounted);
+
+  const uint64_t WholeNs = P.Totals.bestNs(P.Totals);
+  const double Size =
+      WholeNs != 0 ? static_cast<double>(K.Totals.bestNs(P.Totals))
+      : P.Totals.Instructions == 0 ? static_cast<double>(K.MachineTotal.Samples)
+      : In.Model                   ? In.Model->nanoseconds()
+                                   : 0;
+  for (Finding &F : In.Findings) {
+    F.Weight = F.Weight.value_or(0) * Size;
+    if (P.Totals.Timed != 0)
+      F.KernelPercent = percentOf(K.Totals.TrueNs, WholeNs);
+  }
+  return std::move(In.Findings);
 }
 
 } // namespace
 
-uint64_t workOf(const KernelProfile &K) {
-  return K.Totals.Instructions != 0 ? K.Totals.Instructions
-                                    : K.MachineTotal.Samples;
+Inspection::Inspection(const KernelProfile &K) : K(K), Owned(K.Unit) {
+  if (K.Totals.Instructions != 0)
+    Model.emplace(K);
+}
+
+std::string Finding::describeGain() const {
+  if (!Estimate)
+    return "";
+  const double Speedup = Estimate->speedup();
+  std::string Text = Kind == "hottest-line"
+                         ? "Estimated gain at half the work: "
+                         : "Estimated gain: ";
+  if (!isWorthwhile(*this))
+    return Text + "under 5%.";
+  Text += fmt::format("{}{:.{}f}x", Estimate->IsBound ? "up to " : "", Speedup,
+                      Speedup < 9.95 ? 1 : 0);
+  if (const double Percent = KernelPercent.value_or(0) * Estimate->Share;
+      Percent >= 0.5)
+    Text += fmt::format(", {:.0f}% of the GPU time", std::min(Percent, 99.0));
+  return Text + ".";
 }
 
 std::string Finding::place() const {
@@ -267,30 +305,14 @@ std::string Finding::place() const {
 
 std::vector<Finding> findFindings(const Profile &P) {
   std::vector<Finding> Findings;
-  for (const KernelProfile *K : P.Kernels) {
-    if (K != P.Kernels.front() && !isSignificant(*K, P))
-      continue;
-    const size_t First = Findings.size();
-    const OwnLines Owned(K->Unit);
-    checkStalls(*K, Owned, Findings);
-    if (K->Totals.Instructions != 0) {
-      checkOpcodes(*K, Owned, Findings);
-      checkShape(*K, Findings);
-      checkWarps(*K, Owned, Findings);
-    }
-    if (P.Totals.bestNs(P.Totals) != 0)
-      weighByTime(P, *K, Owned, First, Findings);
-  }
-  checkRanks(P, Findings);
   const auto Top = std::ranges::find_if(
       P.Kernels, [](const auto *K) { return K->Totals.Instructions != 0; });
-  if (Top != P.Kernels.end() &&
-      std::ranges::none_of(Findings, [&](const Finding &F) {
-        return F.Kernel == *Top && F.Kind == "hottest-line";
-      }))
-    if (const std::optional<Finding> Hottest =
-            findHottestLine(**Top, OwnLines((*Top)->Unit)))
-      Findings.push_back(*Hottest);
+  for (const KernelProfile *K : P.Kernels)
+    if (const bool IsTopCounted = Top != P.Kernels.end() && K == *Top;
+        IsTopCounted || K == P.Kernels.front() || isSignificant(*K, P))
+      std::ranges::move(inspect(P, *K, IsTopCounted),
+                        std::back_inserter(Findings));
+  checkRanks(P, Findings);
   sortByMost(Findings, [](const Finding &F) { return F.Weight; });
   return Findings;
 }
@@ -305,6 +327,20 @@ void writeFindings(JsonWriter &Json, const std::vector<Finding> &Findings) {
       Json.key("line").value(F.Where.Line);
       Json.key("figure").value(F.Figure);
       Json.key("cure").value(F.Cure);
+      const auto Estimated = [&F](std::optional<double> Whole) {
+        return F.Estimate && Whole ? std::optional(F.Estimate->Share * *Whole)
+                                   : std::nullopt;
+      };
+      Json.key("gain").value(F.describeGain());
+      Json.key("estimated_speedup")
+          .value(F.Estimate ? std::optional(F.Estimate->speedup())
+                            : std::nullopt);
+      Json.key("estimated_saving_us")
+          .value(Estimated(
+              F.Kernel && F.Kernel->Totals.Timed != 0
+                  ? std::optional(microseconds(F.Kernel->Totals.TrueNs))
+                  : std::nullopt));
+      Json.key("estimated_saving_percent").value(Estimated(F.KernelPercent));
     });
   });
 }

@@ -1,4 +1,5 @@
-// The views that need no look at the code: by kernel, launch, bound and run.
+// The views that need no look at the code: by kernel, launch, bound, hardware
+// and run.
 
 #include "report/views/Views.h"
 
@@ -19,15 +20,6 @@ namespace {
 
 using profile::Backend;
 using profile::LaunchStatus;
-
-double microseconds(uint64_t Nanoseconds) {
-  return static_cast<double>(Nanoseconds) / 1000;
-}
-
-/// A time of zero is that of a backend on which nothing ran.
-Cell timeCell(uint64_t Nanoseconds) {
-  return cellIf(Nanoseconds != 0, microseconds(Nanoseconds));
-}
 
 Cell rankCell(const profile::RunInfo &Run) {
   return cellIf(Run.Rank != profile::NoRank, Run.Rank);
@@ -69,6 +61,20 @@ Row probeCells(const KernelProfile &K,
   });
 }
 
+Row trafficCells(const KernelProfile &K) {
+  const Traffic T = K.Totals.traffic();
+  return makeRow(T.DramReadBytes, T.DramWriteBytes, T.DramBytes,
+                 T.L1.HitPercent, T.L2.HitPercent);
+}
+
+ColumnList trafficColumns(bool IsInDetail) {
+  return {{"dram_read_bytes", IsInDetail ? "DRAM read" : "", Look::Bytes},
+          {"dram_write_bytes", IsInDetail ? "DRAM written" : "", Look::Bytes},
+          {"", IsInDetail ? "" : "DRAM", Look::Bytes},
+          {"l1_hit_percent", IsInDetail ? "L1 hits" : "", Look::Percent},
+          {"l2_hit_percent", IsInDetail ? "L2 hits" : "", Look::Percent}};
+}
+
 Row kernelRow(const Profile &P, const KernelProfile &K) {
   const LaunchTotals &T = K.Totals;
   const auto Counted = [&](auto Value) {
@@ -100,7 +106,7 @@ Row kernelRow(const Profile &P, const KernelProfile &K) {
       cellIf(K.Resources.Registers != 0, K.Resources.Registers),
       figureCells(Has, measureWarps(K), K.MachineTotal), describeUncounted(T),
       Counted(K.Cost.bytes(Space::Tensor)),
-      Counted(K.isMachineCode() ? "sass" : "ptx"), K.Reason);
+      Counted(K.isMachineCode() ? "sass" : "ptx"), K.Reason, trafficCells(K));
 }
 
 } // namespace
@@ -139,7 +145,8 @@ Table kernelView(const Profile &P) {
       {"registers", ""},
       Figures,
       {"not_counted", "not counted", Look::Text},
-      dataColumns({"tensor_memory_bytes", "code", "reason"})};
+      dataColumns({"tensor_memory_bytes", "code", "reason"}),
+      trafficColumns(/*IsInDetail=*/false)};
   const std::vector<std::string_view> Counters = probeCounters(P.Kernels);
   addProbeColumns(Columns, Columns.size(), Counters);
   return {std::move(Columns), P.Kernels.size(), [&P, Counters](size_t Index) {
@@ -174,7 +181,9 @@ Table launchView(const Profile &P) {
         Status,
         cellIf(!IsCounted && L.Status != LaunchStatus::Observed &&
                    L.Status != LaunchStatus::Probed,
-               Status));
+               Status),
+        Launch.Opening ? P.pathOf(P.Ranges[P.Openings[*Launch.Opening].Range])
+                       : "");
   };
   return {{{"run", ""},
            {"", "run"},
@@ -197,7 +206,8 @@ Table launchView(const Profile &P) {
            {"start_us", ""},
            {"time_us", "time", Look::Microseconds},
            {"status", ""},
-           {"", "not counted", Look::Text}},
+           {"", "not counted", Look::Text},
+           {"range", "range", Look::Text}},
           P.Launches.size(),
           RowAt};
 }
@@ -205,19 +215,19 @@ Table launchView(const Profile &P) {
 Table boundView(const KernelList &Kernels) {
   const auto RowOf = [](const KernelProfile *K) {
     const Bounds B(*K);
-    const bool IsCounted = K->HeaviestInstructions != 0;
     const profile::Launch &L = K->Heaviest;
-    return makeRow(kernelCells(*K), cellIf(IsCounted, L.Grid.volume()),
-                   cellIf(IsCounted, L.Block.volume()),
-                   cellIf(K->Resources.Registers != 0, K->Resources.Registers),
-                   cellIf(IsCounted, K->Resources.StaticSharedBytes +
-                                         L.DynamicSharedBytes),
-                   B.Resident
-                       ? makeRow(B.Resident->Fit.Ctas, B.Resident->Percent,
-                                 B.Resident->Fit.Limit, B.Resident->Waves,
-                                 B.Resident->LastWavePercent)
-                       : Row(5),
-                   B.BandwidthPercent, B.ArithmeticPercent);
+    const bool HasShape = L.Number != 0;
+    return makeRow(
+        kernelCells(*K), cellIf(HasShape, L.Grid.volume()),
+        cellIf(HasShape, L.Block.volume()),
+        cellIf(K->Resources.Registers != 0, K->Resources.Registers),
+        cellIf(HasShape && K->Listed,
+               K->Resources.StaticSharedBytes + L.DynamicSharedBytes),
+        B.Resident ? makeRow(B.Resident->Fit.Ctas, B.Resident->Percent,
+                             B.Resident->Fit.Limit, B.Resident->Waves,
+                             B.Resident->LastWavePercent)
+                   : Row(5),
+        B.BandwidthPercent, B.ArithmeticPercent, B.DramPercent);
   };
   return Table::of({kernelColumns(),
                     {"ctas", "CTAs"},
@@ -230,7 +240,25 @@ Table boundView(const KernelList &Kernels) {
                     {"waves", "waves"},
                     {"last_wave_percent", "last", Look::Percent},
                     {"bandwidth_percent", "bandwidth", Look::Percent},
-                    {"arithmetic_percent", "arithmetic", Look::Percent}},
+                    {"arithmetic_percent", "arithmetic", Look::Percent},
+                    {"dram_percent", "DRAM", Look::Percent}},
+                   Kernels, RowOf);
+}
+
+Table hardwareView(const KernelList &Kernels) {
+  const auto RowOf = [](const KernelProfile *K) {
+    const Traffic T = K->Totals.traffic();
+    return makeRow(kernelCells(*K), K->Totals.selected(),
+                   K->Totals.Hardware.measuredLaunches(), trafficCells(*K),
+                   T.L1.Sectors, T.L2.Sectors, Bounds(*K).DramPercent);
+  };
+  return Table::of({kernelColumns(),
+                    {"launches", "launches"},
+                    {"measured_launches", ""},
+                    trafficColumns(/*IsInDetail=*/true),
+                    {"l1_sectors", "L1 sectors", Look::Scaled},
+                    {"l2_sectors", "L2 sectors", Look::Scaled},
+                    {"dram_percent", "of DRAM's peak", Look::Percent}},
                    Kernels, RowOf);
 }
 

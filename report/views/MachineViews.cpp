@@ -229,8 +229,8 @@ std::string describeStalls(const KernelList &Kernels) {
   return describeShares(sortedStalls(Total), Total.Samples, 3);
 }
 
-void checkStalls(const KernelProfile &K, const OwnLines &Owned,
-                 std::vector<Finding> &Findings) {
+void checkStalls(Inspection &In) {
+  const KernelProfile &K = In.K;
   constexpr uint64_t FewestSamples = 200;
   constexpr double LeastPercent = 30;
   const MachineCost &Total = K.MachineTotal;
@@ -241,15 +241,18 @@ void checkStalls(const KernelProfile &K, const OwnLines &Owned,
     const StallReason Reason = reasonNamed(Name);
     if (Percent < LeastPercent || Reason.Cure.empty())
       continue;
-    const OwnLineSums::Top Worst = worstOwnLine(K, Owned, Name);
+    const OwnLineSums::Top Worst = worstOwnLine(K, In.Owned, Name);
+    const Gain Most{std::min(Percent / 100,
+                             In.Model ? In.Model->gainOfNoWaits().Share : 0.9),
+                    true};
     // A stall is a symptom, so a finding that names a cause comes before it.
-    Findings.push_back(
+    In.Findings.push_back(
         {"stall", &K, Worst.Where,
          fmt::format("{} of its samples are {}{}: {}", formatPercent(Percent),
                      Name, describeInside(Worst.Where, Worst.Users),
                      Reason.Meaning),
-         Reason.Cure, static_cast<double>(workOf(K)) * Percent / 1000,
-         "stall_samples"});
+         Reason.Cure, Most, "stall_samples", std::nullopt,
+         std::min(Percent / 1000, Most.Share)});
     return;
   }
 }

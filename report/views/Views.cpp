@@ -11,7 +11,9 @@ namespace {
 constexpr auto Views = std::to_array<View>({
     {"kernel", kernelView, Needs::Nothing, View::Findings},
     {"launch", launchView, Needs::Nothing, View::Launches},
-    {"bound", boundView, Needs::Counts},
+    {"range", rangeView, Needs::Ranges},
+    {"bound", boundView},
+    {"hardware", hardwareView, Needs::Hardware},
     {"function", functionView, Needs::Counts, View::SumsKernels},
     {"line", lineView, Needs::Nothing, View::SumsKernels | View::Lines},
     {"block", blockView, Needs::Counts},
@@ -37,6 +39,18 @@ void requireFigures(const View &V, const Profile &P) {
   const Collected Has(P.Kernels);
   switch (V.Figures) {
   case Needs::Nothing:
+    return;
+  case Needs::Ranges:
+    if (P.Ranges.empty())
+      throw Error(Option + " needs NVTX ranges, and no launch was in one; mark "
+                           "them with nvtxRangePush or torch.cuda.nvtx.range");
+    return;
+  case Needs::Hardware:
+    if (P.Totals.Hardware.measuredLaunches() == 0)
+      throw Error(fmt::format(
+          "{} needs the GPU's counters, and the profile has none{}; collect "
+          "them with `counterflow run --collect time,hardware`",
+          Option, Why));
     return;
   case Needs::Source:
     P.requireSource(Option);

@@ -13,6 +13,8 @@ enum class Needs : uint8_t {
   Counts,
   /// Counts, with the source lines and branches that CUDA Flux's files lack.
   Source,
+  Ranges,
+  Hardware,
   // The rest are warp-level.
   Warps,
   Memory,
@@ -58,7 +60,9 @@ std::span<const View> allViews();
 Table kernelView(const Profile &P);
 Table launchView(const Profile &P);
 Table runView(const Profile &P);
+Table rangeView(const Profile &P);
 Table boundView(const KernelList &Kernels);
+Table hardwareView(const KernelList &Kernels);
 
 Table opcodeView(const KernelList &Kernels);
 Table mixView(const KernelList &Kernels);

@@ -23,7 +23,8 @@ struct AccessRule {
   std::optional<Access> What;
   const char *Name;
   const char *Unit;
-  /// Roughly how many threads' instructions fit in the time of one unit.
+  /// Roughly how many threads' instructions fit in the time of one unit. It
+  /// decides what is worth a finding.
   double Price;
   std::string_view Cure;
 };
@@ -95,17 +96,18 @@ std::string describeContext(const KernelProfile &K, SourceLine Own,
   return describeInside(Own, Worst.Where);
 }
 
-void checkAccesses(const KernelProfile &K, const OwnLines &Owned,
-                   double LeastWeight, std::vector<Finding> &Findings) {
+void checkAccesses(Inspection &In, const TimeModel &Model, double LeastWeight) {
+  const KernelProfile &K = In.K;
   const std::vector<LineAccesses> Lines = measureAccesses(K, /*ByCaller=*/true);
   const std::vector<uint32_t> Positions = positionsOfInstructions(K);
   const auto OwnLineOf = [&](const LineAccesses &Line) {
-    return Owned.of(Positions[Line.Sum.Instruction], Line.Where);
+    return In.Owned.of(Positions[Line.Sum.Instruction], Line.Where);
   };
   for (const AccessRule &Rule : AccessRules) {
     std::vector<const LineAccesses *> Alike;
     std::vector<const LineAccesses *> Wasteful;
     std::map<SourceLine, uint64_t> Excess;
+    Demand Waste;
     for (const LineAccesses &Line : Lines) {
       const SiteFigures &S = Line.Sum;
       if (S.Space != Rule.Space ||
@@ -116,6 +118,7 @@ void checkAccesses(const KernelProfile &K, const OwnLines &Owned,
           isConflictCertain(K, Line)) {
         Wasteful.push_back(&Line);
         Excess[OwnLineOf(Line)] += S.Excess;
+        Waste.add(Model.wasteOf(S));
       }
     }
     const double Weight =
@@ -130,7 +133,7 @@ void checkAccesses(const KernelProfile &K, const OwnLines &Owned,
         });
     const SourceLine Own = OwnLineOf(Worst);
     const SiteFigures &S = Worst.Sum;
-    Findings.push_back(
+    In.Findings.push_back(
         {Rule.Kind, &K, Own,
          fmt::format("{}{}: {} {} per request, where {} would do", Rule.Name,
                      describeContext(K, Own, Worst, Alike, Positions),
@@ -138,15 +141,15 @@ void checkAccesses(const KernelProfile &K, const OwnLines &Owned,
                      perRequest(S.Transactions - S.Excess, S)),
          !K.isMachineCode() && looksLikeSplitCopy(S) ? SplitCopyCure
                                                      : Rule.Cure,
-         Weight,
+         Model.gainOf(Waste, Shortens::Memory),
          Rule.Space == MemorySpace::Shared ? "excess_wavefronts"
                                            : "excess_sectors",
          Worst.WorstInstruction});
   }
 }
 
-void checkBranches(const KernelProfile &K, const OwnLines &Owned,
-                   double LeastWeight, std::vector<Finding> &Findings) {
+void checkBranches(Inspection &In, const TimeModel &Model, double LeastWeight) {
+  const KernelProfile &K = In.K;
   const std::vector<WarpBlock> Blocks = measureWarpBlocks(K);
   const std::vector<double> Idle = idleLanesWithCallees(K, Blocks);
   // No one branch need take many lanes.
@@ -158,30 +161,33 @@ void checkBranches(const KernelProfile &K, const OwnLines &Owned,
   uint32_t Position = 0;
   for (const profile::Instruction &I : Worst.Block->Instructions)
     Position = bestLine(*K.Unit, I.Position).File ? I.Position : Position;
-  const SourceLine Own = Owned.of(Position, Worst.Last);
-  Findings.push_back(
+  const SourceLine Own = In.Owned.of(Position, Worst.Last);
+  const WarpWork All = measureWarps(K);
+  const double IdleShare =
+      Weight / (Weight + static_cast<double>(All.ThreadInstructions));
+  In.Findings.push_back(
       {"divergent-branch", &K, Own,
        fmt::format("divergent branch{}: it splits {} of its warps, and the "
                    "kernel averages {} of 32 lanes",
                    describeInside(Own, Worst.Last),
                    formatPercent(percentOf(Worst.Splits, Worst.Issues)),
-                   formatReal(measureWarps(K).lanes().value_or(0))),
+                   formatReal(All.lanes().value_or(0))),
        "Group the work so that the threads of a warp go the same way, or "
        "compute both sides and select.",
-       Weight, "split_branches", Worst.LastInstruction});
+       Model.gainOf(Model.idleWork(IdleShare), Shortens::Any), "split_branches",
+       Worst.LastInstruction});
 }
 
 } // namespace
 
-void checkWarps(const KernelProfile &K, const OwnLines &Owned,
-                std::vector<Finding> &Findings) {
-  const uint64_t Instructions = measureWarps(K).ThreadInstructions;
+void checkWarps(Inspection &In, const TimeModel &Model) {
+  const uint64_t Instructions = measureWarps(In.K).ThreadInstructions;
   if (Instructions == 0)
     return;
   const double LeastWeight =
       LeastWeightShare * static_cast<double>(Instructions);
-  checkAccesses(K, Owned, LeastWeight, Findings);
-  checkBranches(K, Owned, LeastWeight, Findings);
+  checkAccesses(In, Model, LeastWeight);
+  checkBranches(In, Model, LeastWeight);
 }
 
 } // namespace cf::report

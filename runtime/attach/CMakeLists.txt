@@ -13,7 +13,7 @@ cf_add_sealed_archive(counterflow_attach_objects
   FOLDER "${CMAKE_CURRENT_BINARY_DIR}"
   OBJECTS ${CF_GPU_RUNTIME} cf_runtime_attach cf_small_zstd
   ARCHIVES cf_twin_writer ${CF_RUNTIME_ARCHIVES}
-  KEEP "cu*" dlsym)
+  KEEP "cu*" dlsym InitializeInjectionNvtx2)
 
 set(Archive "${CMAKE_CURRENT_BINARY_DIR}/libcounterflow_attach_objects.a")
 file(CONFIGURE OUTPUT Empty.c CONTENT "typedef int Nothing;\n")

@@ -8,6 +8,7 @@
 
 #include "runtime/attach/MachineKernels.h"
 #include "runtime/core/Copies.h"
+#include "runtime/core/Nvtx.h"
 #include "runtime/gpu/backend/Front.h"
 #include "runtime/link/DriverLookup.h"
 #include "runtime/link/NvidiaFiles.h"
@@ -148,6 +149,13 @@ void front::afterFork() {}
 } // namespace cf::runtime::gpu
 
 using namespace cf::runtime::gpu;
+
+/// NVTX calls this in the library that NVTX_INJECTION64_PATH names.
+extern "C" [[gnu::visibility("default")]] int
+// NOLINTNEXTLINE(readability-identifier-naming)
+InitializeInjectionNvtx2(cf::runtime::nvtx::ExportTables Tables) {
+  return cf::runtime::nvtx::inject(Tables);
+}
 
 void *__cf_target_of_export(ExportSlot &Slot) {
   findRealDlsym();

@@ -3,9 +3,8 @@
 
 #pragma once
 
+#include "runtime/gpu/driver/BackgroundWait.h"
 #include "runtime/gpu/launch/Context.h"
-
-#include <future>
 
 namespace cf::runtime::gpu {
 
@@ -18,7 +17,7 @@ public:
 
 private:
   std::mutex Mutex;
-  std::future<void> Ended;
+  BackgroundWait Wait;
 };
 
 } // namespace cf::runtime::gpu

@@ -63,6 +63,7 @@ const Copy *findInNotes(const char *Notes, size_t Bytes, size_t Alignment) {
 }
 
 struct Found {
+  bool IsCpu;
   const Copy *Best = nullptr;
   /// Empty for the executable.
   const char *Library = "";
@@ -78,18 +79,18 @@ int searchObject(dl_phdr_info *Object, size_t, void *Result) {
     const Copy *C = findInNotes(
         reinterpret_cast<const char *>(Object->dlpi_addr + Segment.p_vaddr),
         Segment.p_memsz, Segment.p_align == 8 ? 8 : 4);
-    if (!C || C->Where->IsCpu != ThisPlatform.IsCpu)
+    if (!C || C->Where->IsCpu != F.IsCpu)
       continue;
     if (std::strcmp(C->Version, ThisCopy.Version) != 0)
       F.HasOtherVersion = true;
     else if (!F.Best || C->Where->IsAttached())
-      F = {C, Object->dlpi_name, F.HasOtherVersion};
+      F = {F.IsCpu, C, Object->dlpi_name, F.HasOtherVersion};
   }
   return 0;
 }
 
-Found search() {
-  Found F;
+Found search(bool IsCpu = ThisPlatform.IsCpu) {
+  Found F{IsCpu};
   dl_iterate_phdr(searchObject, &F);
   F.Best = F.Best ? F.Best : &ThisCopy;
   return F;
@@ -112,6 +113,11 @@ const Copy &primaryCopy() {
 Session &primarySession() { return primaryCopy().GetSession(); }
 void *primaryBackend() { return primaryCopy().GetBackend(); }
 PrivateHeap &primaryHeap() { return primaryCopy().GetHeap(); }
+
+Session &launchingSession() {
+  const Copy *OfCpu = search(/*IsCpu=*/true).Best;
+  return OfCpu->Where->IsCpu ? OfCpu->GetSession() : primarySession();
+}
 
 bool hasCopyOfOtherVersion() { return search().HasOtherVersion; }
 

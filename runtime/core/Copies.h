@@ -24,6 +24,10 @@ Session &primarySession();
 void *primaryBackend();
 PrivateHeap &primaryHeap();
 
+/// The session whose launches a process is likely to make: that of the CPU back
+/// end if a copy of it is loaded, and otherwise the primary one.
+Session &launchingSession();
+
 /// Whether a copy of another version is loaded, and so counts by itself.
 bool hasCopyOfOtherVersion();
 

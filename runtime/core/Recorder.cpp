@@ -137,6 +137,14 @@ void Recorder::cancel(const Launch &L) {
   Thread.wake();
 }
 
+profile::RangeId Recorder::addRange(profile::NvtxRange R) {
+  if (!Accepting.load(std::memory_order_relaxed))
+    return 0;
+  const std::scoped_lock Lock(QueueMutex);
+  Queued.Ranges.push_back(std::move(R));
+  return ++LastRange;
+}
+
 void Recorder::enqueue(const Launch &L, LaunchStatus Status,
                        std::string_view Reason, uint64_t DurationNs,
                        std::span<const uint64_t> Counters,
@@ -172,6 +180,10 @@ void Recorder::writeQueue() {
     const std::scoped_lock Swapping(QueueMutex);
     std::swap(Queued, Writing);
   }
+  for (const profile::NvtxRange &R : Writing.Ranges)
+    Writer.addRange(R);
+  LastWrittenRange += Writing.Ranges.size();
+  Writing.Ranges.clear();
   const std::span<const uint64_t> Counters = Writing.Counters;
   for (const Outcome &O : Writing.Outcomes) {
     try {
@@ -233,7 +245,8 @@ void Recorder::write(const Outcome &O, std::span<const uint64_t> Counters) {
                          .Device = L.Device,
                          .Stream = L.Stream,
                          .SubmitNs = L.IssuedNs,
-                         .DurationNs = O.DurationNs};
+                         .DurationNs = O.DurationNs,
+                         .Range = L.Range};
   LaunchStatus Status = O.Status;
   if (!O.Watched) {
     Status = Writer.addLaunch(Fields, Counters, O.Reason);
@@ -259,9 +272,11 @@ void Recorder::write(const Outcome &O, std::span<const uint64_t> Counters) {
 }
 
 /// A kernel's first launch names its resources, so that must be written first.
-profile::KernelId Recorder::idOfMeasured(const KnownKernel &K) {
+/// So must the range.
+profile::KernelId Recorder::idOfMeasured(const KnownKernel &K,
+                                         profile::RangeId Range) {
   std::unique_lock Lock(WriteMutex);
-  if (!KernelIds.contains(&K)) {
+  if (!KernelIds.contains(&K) || Range > LastWrittenRange) {
     Lock.unlock();
     writeQueue();
     Lock.lock();
@@ -270,7 +285,7 @@ profile::KernelId Recorder::idOfMeasured(const KnownKernel &K) {
 }
 
 void Recorder::addTiming(const KnownKernel &K, profile::Timing T) try {
-  T.Kernel = idOfMeasured(K);
+  T.Kernel = idOfMeasured(K, T.Range);
   T.StartNs -= std::min(T.StartNs, StartUnixNs);
   Writer.addTiming(T);
   const std::scoped_lock Lock(WriteMutex);
@@ -278,6 +293,14 @@ void Recorder::addTiming(const KnownKernel &K, profile::Timing T) try {
 } catch (const FormatError &Error) {
   Owner.logOnce(LogLevel::Error,
                 "kernel " + K.Demangled + " has no time: " + Error.what());
+}
+
+void Recorder::addHardware(const KnownKernel &K,
+                           profile::HardwareFigures Figures) {
+  Figures.Kernel = idOfMeasured(K, Figures.Range);
+  Writer.addHardware(Figures);
+  const std::scoped_lock Lock(WriteMutex);
+  ++HardwareLaunches;
 }
 
 void Recorder::addMachineFigures(const KnownKernel &K, std::string_view Cubin,
@@ -351,6 +374,9 @@ void Recorder::flush() {
 }
 
 std::string Recorder::measuredSummary() const {
+  if (HardwareLaunches != 0)
+    return "read the GPU's counters for " +
+           counted(HardwareLaunches, "launch", "launches");
   std::string Line =
       Timings == 0 ? "" : "timed " + counted(Timings, "launch", "launches");
   if (!MeasuredKernels.empty())

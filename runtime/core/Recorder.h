@@ -32,6 +32,8 @@ public:
   void cancel(const Launch &L);
   [[nodiscard]] uint64_t nextNumber() const { return LastNumber + 1; }
   void addTiming(const KnownKernel &K, profile::Timing T);
+  void addHardware(const KnownKernel &K, profile::HardwareFigures Figures);
+  profile::RangeId addRange(profile::NvtxRange R);
   void addMachineFigures(const KnownKernel &K, std::string_view Cubin,
                          profile::MachineFigures Figures);
   void persist();
@@ -60,6 +62,7 @@ private:
   /// The counters of all outcomes lie end to end, so that a launch allocates
   /// nothing.
   struct Batch {
+    std::vector<profile::NvtxRange> Ranges;
     std::vector<Outcome> Outcomes;
     std::vector<uint64_t> Counters;
     size_t WatchedBytes = 0;
@@ -74,7 +77,8 @@ private:
   void writeQueue();
   void write(const Outcome &O, std::span<const uint64_t> Counters);
   profile::KernelId idOf(const Launch &L);
-  profile::KernelId idOfMeasured(const KnownKernel &K);
+  profile::KernelId idOfMeasured(const KnownKernel &K,
+                                 profile::RangeId Range = 0);
   void warnOfMissingCounts(const Outcome &O, profile::LaunchStatus Status);
   void warnOfUntouchedCode(const KnownKernel &K, const std::string &Reason);
   [[nodiscard]] std::string measuredSummary() const;
@@ -98,6 +102,7 @@ private:
 
   std::mutex QueueMutex;
   Batch Queued;
+  profile::RangeId LastRange = 0;
 
   /// Guards the rest.
   std::mutex WriteMutex;
@@ -111,7 +116,9 @@ private:
   std::map<std::string, size_t> UntouchedByReason;
   uint64_t Filtered = 0;
   uint64_t Probed = 0;
+  profile::RangeId LastWrittenRange = 0;
   uint64_t Timings = 0;
+  uint64_t HardwareLaunches = 0;
   std::set<const KnownKernel *> MeasuredKernels;
   Worker Thread;
 };

@@ -9,6 +9,8 @@
 #include "runtime/core/KernelCatalog.h"
 #include "runtime/core/Log.h"
 #include "runtime/core/NoLaunchMark.h"
+#include "runtime/core/Nvtx.h"
+#include "runtime/core/OpenRanges.h"
 #include "runtime/core/Probe.h"
 #include "runtime/core/Recorder.h"
 #include "runtime/core/SignalShield.h"
@@ -43,7 +45,8 @@ Settings readSettings() {
 
 std::string cuptiItems(const Settings &Config) {
   return (std::string(Config.Time ? ",time" : "") +
-          (Config.Sass ? ",sass" : "") + (Config.Stalls ? ",stalls" : ""))
+          (Config.Sass ? ",sass" : "") + (Config.Stalls ? ",stalls" : "") +
+          (Config.Hardware ? ",hardware" : ""))
       .substr(1);
 }
 
@@ -100,10 +103,33 @@ public:
   void setProfiling(bool On) override { Profiling = On; }
   [[nodiscard]] bool isProfiling() const override { return Profiling; }
 
+  const std::string &keepText(std::string_view Text) override {
+    const std::scoped_lock Lock(RunMutex);
+    return *KeptTexts.emplace(Text).first;
+  }
+  uint64_t openRange(const std::string *Domain, std::string_view Name,
+                     bool IsOfThread) override {
+    return Nvtx.open(Domain, Name, IsOfThread);
+  }
+  void closeRange(const std::string *Domain,
+                  std::optional<uint64_t> Id) override {
+    Nvtx.close(Domain, Id);
+  }
+  profile::RangeId currentRange() override {
+    return Nvtx.isUsed() && recorderIfAny()
+               ? Nvtx.innermost([this](profile::NvtxRange R) {
+                   return recorder().addRange(std::move(R));
+                 })
+               : 0;
+  }
+
   bool begin(Launch &L) override {
     return succeeds([&] {
       Recorder *R = HasGivenUp ? nullptr : recorderIfAny();
-      if (!R || !R->begin(L, Profiling.load(std::memory_order_relaxed)))
+      if (!R)
+        return false;
+      L.Range = currentRange();
+      if (!R->begin(L, Profiling.load(std::memory_order_relaxed)))
         return false;
       if (L.Kernel->Probing)
         L.Kernel->Probing->noteBegin();
@@ -177,6 +203,13 @@ public:
         R->addTiming(K, T);
     });
   }
+  void addHardware(const KnownKernel &K,
+                   profile::HardwareFigures Figures) override {
+    guard([&] {
+      if (Recorder *R = recorderIfAny())
+        R->addHardware(K, std::move(Figures));
+    });
+  }
   void addMachineFigures(const KnownKernel &K, std::string_view Cubin,
                          profile::MachineFigures Figures) override {
     guard([&] {
@@ -229,6 +262,8 @@ private:
   std::map<std::string_view, Probe *> Probes;
 
   // The mutexes are taken in this order.
+  OpenRanges Nvtx;
+
   std::mutex CatalogMutex;
   KernelCatalog Catalog{Config};
 
@@ -242,6 +277,7 @@ private:
   bool IsMarked = false;
   std::vector<profile::DeviceInfo> Devices;
   std::set<std::string, std::less<>> Logged;
+  std::set<std::string, std::less<>> KeptTexts;
   std::vector<profile::Note> EarlyNotes;
 
   std::mutex LogMutex;
@@ -442,6 +478,7 @@ void ProcessSession::close() {
 }
 
 void ProcessSession::lockForFork() {
+  Nvtx.Mutex.lock();
   CatalogMutex.lock();
   RunMutex.lock();
   LogMutex.lock();
@@ -451,6 +488,7 @@ void ProcessSession::unlockAfterFork() {
   LogMutex.unlock();
   RunMutex.unlock();
   CatalogMutex.unlock();
+  Nvtx.Mutex.unlock();
 }
 
 /// The parent's recorder has no threads here, and its locks may be held, so it
@@ -459,6 +497,7 @@ void ProcessSession::becomeChild() {
   if (Recorder *Parents = Current.exchange(nullptr))
     Parents->abandon();
   Folder.clear();
+  Nvtx.forgetRecords();
   IsForkChild = true;
   unlockAfterFork();
   if (ThisPlatform.AfterFork)
@@ -469,6 +508,7 @@ void start() {
   if (ThisPlatform.IsAttached())
     return;
   Session &Primary = Session::get();
+  nvtx::followThisFile();
   if (ThisPlatform.AdoptFileAt)
     ThisPlatform.AdoptFileAt(&ThisPlatform);
   if (&Primary != Local.load())

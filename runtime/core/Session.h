@@ -102,6 +102,7 @@ struct Launch {
   uint64_t Number = 0;
   /// The time since the session began.
   uint64_t IssuedNs = 0;
+  profile::RangeId Range = 0;
   /// Null unless the launch is to be traced. The session owns it.
   Trace *Tracing = nullptr;
   AddressLog *Addresses = nullptr;
@@ -208,6 +209,18 @@ public:
   virtual void setProfiling(bool On) = 0;
   [[nodiscard]] virtual bool isProfiling() const = 0;
 
+  //===--- NVTX ranges ----------------------------------------------------===//
+
+  /// A copy that lives as long as the process. Equal texts share one.
+  virtual const std::string &keepText(std::string_view Text) = 0;
+  /// These two do what the members of OpenRanges do.
+  virtual uint64_t openRange(const std::string *Domain, std::string_view Name,
+                             bool IsOfThread) = 0;
+  virtual void closeRange(const std::string *Domain,
+                          std::optional<uint64_t> Id) = 0;
+  /// For a launch of this thread that does not come to begin().
+  virtual profile::RangeId currentRange() = 0;
+
   //===--- Launches -------------------------------------------------------===//
 
   /// Numbers a launch, and returns whether to count it. If so, exactly one of
@@ -249,8 +262,10 @@ public:
 
   /// The number that begin() would give now.
   [[nodiscard]] virtual uint64_t nextLaunchNumber() const = 0;
-  /// Both set the record's Kernel. `T.StartNs` is Unix time.
+  /// All three set the record's Kernel. `T.StartNs` is Unix time.
   virtual void addTiming(const KnownKernel &K, profile::Timing T) = 0;
+  virtual void addHardware(const KnownKernel &K,
+                           profile::HardwareFigures Figures) = 0;
   /// `Cubin` is compressed, or empty if it is unknown.
   virtual void addMachineFigures(const KnownKernel &K, std::string_view Cubin,
                                  profile::MachineFigures Figures) = 0;

@@ -35,7 +35,7 @@ bool mixesInstrumentedAndUntouched(std::string_view Text) {
     return std::ranges::find_first_of(Items, Of) != Items.end();
   };
   return HasAny({"counts", "trace", "warps", "memory", "addresses", "probe"}) &&
-         HasAny({"time", "sass", "stalls"});
+         HasAny({"time", "sass", "stalls", "hardware"});
 }
 
 /// False unless every item is one that CUPTI collects.
@@ -44,11 +44,13 @@ bool parseCuptiItems(std::string_view Text, Settings &S) {
   const auto Count = [&](std::string_view Item) {
     return static_cast<size_t>(std::ranges::count(Items, Item));
   };
-  if (Count("time") + Count("sass") + Count("stalls") != Items.size())
+  if (Count("time") + Count("sass") + Count("stalls") + Count("hardware") !=
+      Items.size())
     return false;
   S.Time = Count("time") != 0;
   S.Sass = Count("sass") != 0;
   S.Stalls = Count("stalls") != 0;
+  S.Hardware = Count("hardware") != 0;
   return true;
 }
 
@@ -120,7 +122,7 @@ struct Variable {
 constexpr auto Variables = std::to_array<Variable>({
     {"CF_COLLECT",
      "a comma list of counts, trace, warps, memory, addresses and probe, or of "
-     "time, sass and stalls, or off alone",
+     "time, sass, stalls and hardware, or off alone",
      parseCollect},
     {"CF_OUTPUT", "a folder",
      [](std::string_view Text, Settings &S) {
@@ -140,6 +142,10 @@ constexpr auto Variables = std::to_array<Variable>({
      [](std::string_view Text, Settings &S) {
        S.ProbeFolder = Text;
        return true;
+     }},
+    {"CF_RUN_PASS", "1 or 2",
+     [](std::string_view Text, Settings &S) {
+       return parseChoice(Text, {"1", "2"}, S.IsSecondPass);
      }},
     {"CF_REPLACE", "the path of a text",
      [](std::string_view Text, Settings &S) {

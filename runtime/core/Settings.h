@@ -34,6 +34,10 @@ struct Settings {
   bool Time = false;
   bool Sass = false;
   bool Stalls = false;
+  bool Hardware = false;
+  /// `counterflow run` repeats the program for the hardware's counters that one
+  /// run has no room for.
+  bool IsSecondPass = false;
   // These three are for the attached library.
   /// The kernels of clang_cf++ are counted in machine code too.
   bool MachineLevel = false;
@@ -60,7 +64,9 @@ struct Settings {
   /// How long the end of the program waits while no launch finishes.
   std::chrono::seconds ExitWait{10};
 
-  [[nodiscard]] bool usesCupti() const { return Time || Sass || Stalls; }
+  [[nodiscard]] bool usesCupti() const {
+    return Time || Sass || Stalls || Hardware;
+  }
   /// False for CF_COLLECT=off.
   [[nodiscard]] bool collects() const { return Counts || usesCupti(); }
   /// Only tracing twins can keep the middle CTA's counts apart.

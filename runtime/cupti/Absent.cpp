@@ -7,7 +7,8 @@ namespace cf::runtime::cupti {
 void start() {
   Session::get().logOnce(
       LogLevel::Warn,
-      "time, sass and stalls are not measured: Counterflow was built with a "
+      "time, sass, stalls and hardware are not measured: Counterflow was built "
+      "with a "
       "toolkit that lacks CUPTI; install it, and build Counterflow again");
 }
 

@@ -34,7 +34,7 @@ void *openLibrary(const Settings &Config) {
     if (!Handle)
       continue;
     // CUPTI asks for these by name alone.
-    if (Config.Sass || Config.Stalls)
+    if (Config.Sass || Config.Stalls || Config.Hardware)
       for (const char *Name : {"libnvperf_host.so", "libnvperf_target.so"})
         dlopen((Path.substr(0, Path.rfind('/') + 1) + Name).c_str(), RTLD_NOW);
     return Handle;
@@ -71,16 +71,16 @@ const char *explain(CUptiResult Result) {
 
 } // namespace
 
-Library::Library(const Settings &Config) {
-  void *Handle = openLibrary(Config);
-  const char *Missing = nullptr;
-#define CF_LOAD_CUPTI(Call)                                                    \
-  if (!Missing && !(Call).bind(dlsym(Handle, #Call)))                          \
-    Missing = #Call;
+Library::Library(const Settings &Config) : Handle(openLibrary(Config)) {
+#define CF_LOAD_CUPTI(Call) (Call).bind(require(#Call, "12.3"));
   CF_CUPTI_CALLS(CF_LOAD_CUPTI)
-  if (Missing)
-    throw Error(std::string("this libcupti.so lacks ") + Missing +
-                "; set CF_CUPTI to one of CUDA 12.3 or later");
+}
+
+void *Library::require(const char *Call, const char *Version) const {
+  if (void *Address = dlsym(Handle, Call))
+    return Address;
+  throw Error(std::string("this libcupti.so lacks ") + Call +
+              "; set CF_CUPTI to one of CUDA " + Version + " or later");
 }
 
 void Library::check(CUptiResult Result, const char *Call) const {

@@ -47,6 +47,9 @@
 /// Makes a call of Library, and throws Error unless it succeeds.
 #define CF_CUPTI(Api, Call, ...) (Api).check((Api).Call(__VA_ARGS__), #Call)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define CF_DECLARE_CUPTI(Call) CheckedCall<decltype(&::Call)> Call;
+
 namespace cf::runtime::cupti {
 
 /// The message of each Error names the cause, and what can be done about it.
@@ -55,11 +58,11 @@ struct Library {
   explicit Library(const Settings &Config);
 
   void check(CUptiResult Result, const char *Call) const;
+  /// The address of a call that came with that version of CUDA. Throws Error.
+  void *require(const char *Call, const char *Version) const;
 
-  // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define CF_DECLARE_CUPTI(Call) CheckedCall<decltype(&::Call)> Call;
+  void *Handle;
   CF_CUPTI_CALLS(CF_DECLARE_CUPTI) // NOLINT(readability-identifier-naming)
-#undef CF_DECLARE_CUPTI
 };
 
 } // namespace cf::runtime::cupti

@@ -4,9 +4,11 @@
 #include "runtime/cupti/Measuring.h"
 
 #include "runtime/core/Copies.h"
+#include "runtime/cupti/HardwareLaunches.h"
 #include "runtime/cupti/MeterSwitch.h"
 #include "runtime/cupti/Timings.h"
 #include "runtime/gpu/driver/Driver.h"
+#include "support/Strings.h"
 
 #include <algorithm>
 #include <atomic>
@@ -73,30 +75,40 @@ public:
 
 private:
   void subscribe();
+  void onDriverCall(CUpti_CallbackId Id, const CUpti_CallbackData &Call);
+  void takeTurns(std::optional<Role> Does, const CUpti_CallbackData &Call);
   void onCall(Role Does, const CUpti_CallbackData &Call);
   void onResource(CUpti_CallbackId Event, const CUpti_ResourceData &Data);
   void onLaunch(Role Does, const CUpti_CallbackData &Call);
   [[nodiscard]] bool selectsUnnumbered() const {
     return Owner.isProfiling() && !Owner.settings().Launches;
   }
+  /// Of a call that launches one kernel.
+  bool selects(std::string_view Kernel);
   void armExit();
   void finish(bool IsExit);
 
-  void control(auto &&Act) {
+  static void controlUnlocked(const auto &Act) {
     if (std::exchange(IsInControl, true))
       return;
-    {
-      const std::scoped_lock Lock(Mutex);
-      Session::guard(Act);
-    }
+    Session::guard(Act);
     IsInControl = false;
+  }
+  void control(const auto &Act) {
+    controlUnlocked([&] {
+      const std::scoped_lock Lock(Mutex);
+      Act();
+    });
   }
 
   Session &Owner;
   const Library Api;
   /// Null unless launches are timed.
   Timings *Times = nullptr;
+  /// Null unless the GPU's counters are read.
+  HardwareLaunches *Alone = nullptr;
   MachineSums Sums;
+  std::atomic<uint32_t> Captures{0};
 
   /// Also says that something has been launched.
   std::atomic<bool> IsExitArmed{false};
@@ -104,15 +116,16 @@ private:
   /// Guards the rest.
   std::mutex Mutex;
   MeterSwitch Meters;
-  uint32_t Captures = 0;
 };
 
 constinit std::atomic<Follower *> Active{nullptr};
 
 std::unique_ptr<Meter> chooseMeter(const Library &Api, Session &Owner) {
-  if (Owner.settings().Sass)
+  const Settings &Config = Owner.settings();
+  if (Config.Sass)
     return makeSassCounter(Api);
-  return Owner.settings().Stalls ? makeStallSampler(Api, Owner) : nullptr;
+  return Config.Stalls && !Config.Hardware ? makeStallSampler(Api, Owner)
+                                           : nullptr;
 }
 
 CUstream namedStream(Role Does, const void *Parameters) {
@@ -143,11 +156,14 @@ Follower::Follower(Session &Owner)
   subscribe();
   const Settings &Config = Owner.settings();
   // With activity records on, CUPTI also counts every instruction as 0.
-  if (Config.Sass && (Config.Time || Config.Stalls))
+  if ((Config.Time || Config.Stalls) + Config.Sass + Config.Hardware > 1)
     Owner.logOnce(LogLevel::Warn,
-                  "only sass is measured, since it slows the kernels down; "
-                  "`counterflow run` gives time and stalls a run of their own");
-  if (Config.Sass)
+                  std::string("only ") + (Config.Sass ? "sass" : "hardware") +
+                      " is measured, since it slows the kernels down; "
+                      "`counterflow run` gives the others runs of their own");
+  if (Config.Hardware && !Config.Sass)
+    Alone = new HardwareLaunches(Api, Owner);
+  if (Config.Sass || Config.Hardware)
     return;
   try {
     if (Config.Time)
@@ -172,11 +188,9 @@ void Follower::subscribe() {
             F->onResource(Id, *static_cast<const CUpti_ResourceData *>(Data));
           });
         else if (F)
-          for (const auto &[Followed, Does] : FollowedCalls)
-            if (Followed == Id)
-              Session::guard([&] {
-                F->onCall(Does, *static_cast<const CUpti_CallbackData *>(Data));
-              });
+          Session::guard([&] {
+            F->onDriverCall(Id, *static_cast<const CUpti_CallbackData *>(Data));
+          });
       },
       nullptr);
   for (const auto &[Id, Does] : FollowedCalls)
@@ -185,7 +199,7 @@ void Follower::subscribe() {
   CF_CUPTI(Api, cuptiEnableCallback, 1, Subscriber, CUPTI_CB_DOMAIN_RESOURCE,
            CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   // Unless all callbacks are on, CUPTI patches the first kernel and no other.
-  if (Owner.settings().Sass)
+  if (Owner.settings().Sass || Owner.settings().Hardware)
     for (const auto Domain :
          {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RESOURCE})
       CF_CUPTI(Api, cuptiEnableDomain, 1, Subscriber, Domain);
@@ -202,7 +216,7 @@ void Follower::onResource(CUpti_CallbackId Event,
     control([&] { Meters.prepare(Data.context); });
   if (Event == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
     control([&] { Meters.forget(Data.context); });
-  if (Event != CUPTI_CBID_RESOURCE_MODULE_LOADED)
+  if (Event != CUPTI_CBID_RESOURCE_MODULE_LOADED || Alone)
     return;
   const auto &Module =
       *static_cast<const CUpti_ModuleResourceData *>(Data.resourceDescriptor);
@@ -210,6 +224,48 @@ void Follower::onResource(CUpti_CallbackId Event,
                               Module.pCubin, 0};
   if (Api.cuptiGetCubinCrc(&Crc) == CUPTI_SUCCESS)
     Sums.addCubin(Crc.cubinCrc, {Module.pCubin, Module.cubinSize});
+}
+
+void Follower::onDriverCall(CUpti_CallbackId Id,
+                            const CUpti_CallbackData &Call) {
+  std::optional<Role> Does;
+  for (const auto &[Followed, Own] : FollowedCalls)
+    Does = Followed == Id ? Own : Does;
+  if (Alone)
+    controlUnlocked([&] { takeTurns(Does, Call); });
+  if (Does)
+    onCall(*Does, Call);
+}
+
+bool Follower::selects(std::string_view Kernel) {
+  return Owner.foreignKernel(Kernel).MatchesFilter &&
+         (CurrentCall ? Owner.isProfiling() && Owner.settings().selectsLaunch(
+                                                   Owner.nextLaunchNumber())
+                      : selectsUnnumbered());
+}
+
+void Follower::takeTurns(std::optional<Role> Does,
+                         const CUpti_CallbackData &Call) {
+  const bool IsLone = Does == Role::Launch || Does == Role::LaunchEx;
+  if (!IsLone && Does != Role::GraphLaunch && Does != Role::BeginCapture &&
+      !isAmong(Call.functionName, "cuMemcpy* cuMemset* cuMemPrefetch*"))
+    return;
+  if (Call.callbackSite == CUPTI_API_ENTER) {
+    Alone->takeTurn(Call.correlationId);
+    if (IsLone && Call.context && Call.symbolName && Captures == 0 &&
+        selects(Call.symbolName)) {
+      CUstream Stream = streamOf(*Does, Call);
+      Alone->measure(Call.context, Owner.foreignKernel(Call.symbolName),
+                     !Stream || Stream == CU_STREAM_LEGACY);
+    }
+  } else if (!IsLone) {
+    Alone->endTurn(Call.correlationId, nullptr);
+  } else if (!CurrentCall) {
+    const Launch Unnumbered{.Range = Owner.currentRange()};
+    const auto Status = *static_cast<CUresult *>(Call.functionReturnValue);
+    Alone->endTurn(Call.correlationId,
+                   Status == CUDA_SUCCESS ? &Unnumbered : nullptr);
+  }
 }
 
 void Follower::onCall(Role Does, const CUpti_CallbackData &Call) {
@@ -276,10 +332,7 @@ void Follower::onLaunch(Role Does, const CUpti_CallbackData &Call) {
         Sums.markPartial(Kernels.back());
     }
   } else if (!Kernel.empty()) {
-    if (CurrentCall)
-      IsSelected = Owner.isProfiling() &&
-                   Owner.settings().selectsLaunch(Owner.nextLaunchNumber());
-    IsSelected &= Owner.foreignKernel(Kernel).MatchesFilter;
+    IsSelected = selects(Kernel);
     Kernels.push_back(Kernel);
   }
   Meters.beforeLaunch(Call.context, streamOf(Does, Call), IsSelected, Kernels,
@@ -291,6 +344,13 @@ void Follower::endCall(const NumberedCall &Call) {
     Times->endCall(Call);
   for (const NumberedCall::Numbered &N : Call.Launches)
     Sums.noteLaunch(N);
+  if (Alone)
+    controlUnlocked([&] {
+      const bool IsLone =
+          Call.Launches.size() == 1 && Call.Launches.front().IsSelected;
+      Alone->endTurn(std::nullopt,
+                     IsLone ? &Call.Launches.front().What : nullptr);
+    });
 }
 
 /// Handlers run in reverse, so one that is added at a launch runs before those
@@ -315,6 +375,8 @@ void Follower::finish(bool IsExit) {
   Meters.finish(IsExit);
   if (Times)
     Times->flush();
+  if (Alone)
+    Alone->finish();
 }
 
 } // namespace
@@ -324,9 +386,10 @@ void start() {
   try {
     Active = new Follower(Owner);
   } catch (const Error &Why) {
-    Owner.logOnce(LogLevel::Warn,
-                  std::string("time, sass and stalls cannot be measured: ") +
-                      Why.what());
+    Owner.logOnce(LogLevel::Warn, std::string(Owner.settings().Hardware
+                                                  ? "hardware"
+                                                  : "time, sass and stalls") +
+                                      " cannot be measured: " + Why.what());
   }
 }
 

@@ -1,4 +1,5 @@
-// CF_COLLECT=time, sass and stalls: what the GPU back end tells CUPTI's side.
+// CF_COLLECT=time, sass, stalls and hardware: what the GPU back end tells
+// CUPTI's side.
 //
 // CUPTI sees every launch of the process, libraries' included, but knows no
 // launch numbers or listings. The back end knows those, for the launches that

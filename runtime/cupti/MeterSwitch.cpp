@@ -7,39 +7,9 @@
 #include "runtime/gpu/driver/Driver.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 namespace cf::runtime::cupti {
-namespace {
-
-/// A kernel may wait for one that is yet to be launched, or never end, and CUDA
-/// has no wait with a limit. So a thread of its own waits, and can be left.
-std::future<CUresult> synchronize(CUcontext Context) {
-  std::packaged_task<CUresult()> Wait([Context] {
-    const gpu::ScopedContext Scope(Context);
-    return gpu::driver().cuCtxSynchronize();
-  });
-  std::future<CUresult> Status = Wait.get_future();
-  try {
-    const SignalShield Shield;
-    std::thread(std::move(Wait)).detach();
-  } catch (const std::system_error &) {
-    return {};
-  }
-  return Status;
-}
-
-bool endsWithin(const std::future<CUresult> &Wait,
-                std::chrono::milliseconds Limit) {
-  return Wait.valid() && Wait.wait_for(Limit) == std::future_status::ready;
-}
-
-bool isRunning(const std::future<CUresult> &Wait) {
-  return Wait.valid() && !endsWithin(Wait, {});
-}
-
-} // namespace
 
 MeterSwitch::MeterSwitch(Session &Owner, MachineSums &Sums,
                          std::unique_ptr<Meter> Device)
@@ -57,7 +27,7 @@ bool MeterSwitch::waitFor(CUcontext Context, Range &R, bool IsBrief) {
   if (!R.IsBusy)
     return true;
   // What outlasted one wait is not waited for at every launch.
-  if (IsBrief && isRunning(R.Waiting))
+  if (IsBrief && R.Waiting.isRunning())
     return false;
   // Patched kernels are far slower than the program expects.
   constexpr int PatchedSlowdown = 30;
@@ -65,8 +35,7 @@ bool MeterSwitch::waitFor(CUcontext Context, Range &R, bool IsBrief) {
   const std::chrono::seconds Limit =
       std::max(Owner.settings().ExitWait, 1s) *
       (Owner.settings().Sass && R.IsOn ? PatchedSlowdown : 1);
-  R.Waiting = synchronize(Context);
-  if (!endsWithin(R.Waiting, IsBrief ? BriefLimit : Limit)) {
+  if (!R.Waiting.endsWithin(Context, IsBrief ? BriefLimit : Limit)) {
     Owner.logOnce(LogLevel::Warn,
                   IsBrief ? "kernels of several streams ran side by side, and "
                             "could not be measured apart"
@@ -76,7 +45,7 @@ bool MeterSwitch::waitFor(CUcontext Context, Range &R, bool IsBrief) {
                                 "CF_EXIT_WAIT to wait longer");
     return false;
   }
-  const CUresult Status = R.Waiting.get();
+  const CUresult Status = R.Waiting.takeStatus();
   R.IsBusy = Status != CUDA_SUCCESS;
   if (R.IsBusy)
     Owner.logOnce(LogLevel::Warn,
@@ -143,7 +112,7 @@ void MeterSwitch::beforeLaunch(CUcontext Context,
                                bool MayWait) {
   Range &R = Contexts[Context];
   // A launch that would only queue behind the others loses nothing by a wait.
-  const bool IsBrief = !Stream || R.Stream != Stream || isRunning(R.Waiting);
+  const bool IsBrief = !Stream || R.Stream != Stream || R.Waiting.isRunning();
   if (MayWait && R.IsOn && (!IsSelected || mixesSharedFunctions(R, Kernels)) &&
       waitFor(Context, R, IsBrief))
     stop(Context, R);

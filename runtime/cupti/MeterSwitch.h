@@ -4,8 +4,8 @@
 #pragma once
 
 #include "runtime/cupti/Meter.h"
+#include "runtime/gpu/driver/BackgroundWait.h"
 
-#include <future>
 #include <optional>
 
 namespace cf::runtime::cupti {
@@ -39,8 +39,7 @@ private:
     bool IsBusy = false;
     /// The stream of all those launches, if they have the same.
     std::optional<CUstream> Stream;
-    /// A wait that was given up, and that goes on in its thread.
-    std::future<CUresult> Waiting;
+    gpu::BackgroundWait Waiting;
     /// The kernels that were launched since the meter was started.
     Names Launched;
   };

@@ -47,7 +47,10 @@ Timings::Timings(const Library &Api, Session &Owner) : Api(Api), Owner(Owner) {
 }
 
 void Timings::beginCall(uint32_t Correlation, bool IsNumbered) {
+  const profile::RangeId Range = IsNumbered ? 0 : Owner.currentRange();
   const std::scoped_lock Lock(Mutex);
+  if (Range != 0)
+    RangeOfCall[Correlation] = Range;
   if (IsNumbered)
     Calls.try_emplace(Correlation);
   else if (Owner.isProfiling() != Profiling.rbegin()->second)
@@ -100,6 +103,8 @@ void Timings::place(Record R) {
   const KnownKernel *Kernel = R.Named;
   bool IsSelected = Kernel->MatchesFilter && !Owner.settings().Launches &&
                     std::prev(Profiling.upper_bound(R.Correlation))->second;
+  if (const auto In = RangeOfCall.find(R.Correlation); In != RangeOfCall.end())
+    R.Fields.Range = In->second;
   if (const auto Call = Calls.find(R.Correlation); Call != Calls.end()) {
     auto &[HasEnded, Launches] = Call->second;
     if (!HasEnded) {
@@ -115,6 +120,7 @@ void Timings::place(Record R) {
       Kernel = Own->What.Kernel;
       IsSelected = Own->IsSelected;
       R.Fields.Number = Own->What.Number;
+      R.Fields.Range = Own->What.Range;
       Launches.erase(Own);
     }
     if (Launches.empty())

@@ -55,6 +55,8 @@ private:
   std::unordered_map<uint32_t, Expected> Calls;
   /// The records that came before their call had returned.
   std::vector<Record> Early;
+  /// Of the calls that have no numbers, and are in one.
+  std::map<uint32_t, uint64_t> RangeOfCall;
   /// Whether profiling was on, from each call at which that changed.
   std::map<uint32_t, bool> Profiling{{0, true}};
 };

@@ -4,5 +4,5 @@
 
 cf_add_library(cf_gpu_driver OBJECT
   USES cf_runtime_core
-  SOURCES Arguments.cpp Driver.cpp KernelLists.cpp Memory.cpp)
+  SOURCES Arguments.cpp BackgroundWait.cpp Driver.cpp KernelLists.cpp Memory.cpp)
 target_include_directories(cf_gpu_driver SYSTEM PUBLIC "${COUNTERFLOW_CUDA_INCLUDE_DIR}")

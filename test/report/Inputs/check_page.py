@@ -242,6 +242,27 @@ def caches(tab):
     one(tab.texts("#caches circle"), "32 KiB: 2,056 misses")
 
 
+def ranges(tab):
+    """The `steps` and `names` of test/ranges."""
+    names = tab.texts("#ranges td:first-child")
+    assert names[:3] == ["step", "forward", "backward"] and names[-1] == "(in no range)"
+    one(names, '"x" </script>')
+    tab.click("#ranges td", "forward")
+    tab.load("Page.reload")
+    assert tab.texts("#rangeKernels tbody tr") == ["add3100.0%"]
+    tab.click("#ranges td", "forward")
+    tab.press("ArrowDown", "Enter")
+    tab.click("#rangeKernels td", "scale")
+    assert tab.texts("#kernelName") == ["scale"]
+
+    tab.value("document.getElementById('timeline').focus()")
+    seen = []
+    for _ in range(6):
+        tab.press("ArrowRight")
+        seen += tab.texts("#hovered")
+    one(seen, "step/forward: ")
+
+
 def large(tab):
     """2,000 kernels."""
     assert len(tab.texts("#kernels tbody tr")) == 2000

@@ -1,7 +1,7 @@
 # The mock is for the lit tests here. test_*.py need a GPU.
 
 get_target_property(Includes cf_runtime_cupti CUPTI_HEADERS)
-if(Includes)
+if(EXISTS "${Includes}/cupti_range_profiler.h")
   add_library(cf_mock_cupti MODULE MockCupti.cpp)
   target_include_directories(cf_mock_cupti SYSTEM PRIVATE
     "${COUNTERFLOW_CUDA_INCLUDE_DIR}" ${Includes})

@@ -1,6 +1,7 @@
 // A stand-in for libcupti.so, preloaded in front of the mock driver. A launch
 // of N CTAs takes N microseconds and gives N samples, and each of its warps
 // runs one instruction. A library launches `gemm` in each cudaStreamCreate.
+// The hardware counts N, 2N, 3N and so on for the metrics of one run, in order.
 //
 // MOCK_CUPTI=held or forbidden makes it fail as CUPTI does then. With
 // `misses`, it overlooks launches of 64 CTAs.
@@ -10,6 +11,8 @@
 #pragma GCC visibility push(default)
 #include <cupti.h>
 #include <cupti_pcsampling.h>
+#include <cupti_profiler_host.h>
+#include <cupti_range_profiler.h>
 #include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 #pragma GCC visibility pop
@@ -19,6 +22,7 @@
 #include <dlfcn.h>
 #include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -37,6 +41,9 @@ struct State {
   bool IsMeterOn = false;
   bool KnowsFunctions = false;
   std::map<const char *, Totals> Metered;
+  /// The CTAs in each of the range profiler's ranges.
+  std::vector<uint32_t> Ranges;
+  bool IsInRange = false;
 };
 
 State &S = *new State;
@@ -64,7 +71,14 @@ void observe(const char *Name, dim3 Grid, dim3 Block) {
   Call.functionParams = &Parameters;
   Call.symbolName = Name;
   Call.correlationId = ++S.Calls;
+  CUresult Status = CUDA_SUCCESS;
+  Call.functionReturnValue = &Status;
   cuCtxGetCurrent(&Call.context);
+  S.Callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API,
+             CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &Call);
+  if (S.IsInRange)
+    S.Ranges.back() += Grid.x;
+  Call.callbackSite = CUPTI_API_EXIT;
   S.Callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API,
              CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &Call);
 
@@ -215,6 +229,37 @@ CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams *P) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *) {
+  S.Ranges.clear();
+  return CUPTI_SUCCESS;
+}
+CUptiResult
+cuptiRangeProfilerPushRange(CUpti_RangeProfiler_PushRange_Params *) {
+  S.Ranges.push_back(0);
+  return std::exchange(S.IsInRange, true) ? CUPTI_ERROR_INVALID_OPERATION
+                                          : CUPTI_SUCCESS;
+}
+CUptiResult cuptiRangeProfilerPopRange(CUpti_RangeProfiler_PopRange_Params *) {
+  S.IsInRange = false;
+  return CUPTI_SUCCESS;
+}
+CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params *P) {
+  P->isAllPassSubmitted = 1;
+  return CUPTI_SUCCESS;
+}
+CUptiResult cuptiRangeProfilerGetCounterDataInfo(
+    CUpti_RangeProfiler_GetCounterDataInfo_Params *P) {
+  P->numTotalRanges = S.Ranges.size();
+  return CUPTI_SUCCESS;
+}
+CUptiResult cuptiProfilerHostEvaluateToGpuValues(
+    CUpti_Profiler_Host_EvaluateToGpuValues_Params *P) {
+  for (size_t Index = 0; Index < P->numMetrics; ++Index)
+    P->pMetricValues[Index] =
+        static_cast<double>((Index + 1) * S.Ranges.at(P->rangeIndex));
+  return CUPTI_SUCCESS;
+}
+
 #define CF_SUCCEEDS(Call, ...)                                                 \
   CUptiResult Call(__VA_ARGS__) { return CUPTI_SUCCESS; }
 CF_SUCCEEDS(cuptiActivityDisable, CUpti_ActivityKind)
@@ -231,6 +276,23 @@ CF_SUCCEEDS(cuptiPCSamplingDisable, CUpti_PCSamplingDisableParams *)
 CF_SUCCEEDS(cuptiPCSamplingSetConfigurationAttribute,
             CUpti_PCSamplingConfigurationInfoParams *)
 CF_SUCCEEDS(cuptiProfilerDeInitialize, CUpti_Profiler_DeInitialize_Params *)
+CF_SUCCEEDS(cuptiProfilerHostConfigAddMetrics,
+            CUpti_Profiler_Host_ConfigAddMetrics_Params *)
+CF_SUCCEEDS(cuptiProfilerHostGetConfigImage,
+            CUpti_Profiler_Host_GetConfigImage_Params *)
+CF_SUCCEEDS(cuptiProfilerHostGetConfigImageSize,
+            CUpti_Profiler_Host_GetConfigImageSize_Params *)
+CF_SUCCEEDS(cuptiProfilerHostInitialize,
+            CUpti_Profiler_Host_Initialize_Params *)
+CF_SUCCEEDS(cuptiRangeProfilerCounterDataImageInitialize,
+            CUpti_RangeProfiler_CounterDataImage_Initialize_Params *)
+CF_SUCCEEDS(cuptiRangeProfilerDecodeData,
+            CUpti_RangeProfiler_DecodeData_Params *)
+CF_SUCCEEDS(cuptiRangeProfilerDisable, CUpti_RangeProfiler_Disable_Params *)
+CF_SUCCEEDS(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params *)
+CF_SUCCEEDS(cuptiRangeProfilerGetCounterDataSize,
+            CUpti_RangeProfiler_GetCounterDataSize_Params *)
+CF_SUCCEEDS(cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params *)
 CF_SUCCEEDS(cuptiSassMetricsSetConfig, CUpti_SassMetricsSetConfig_Params *)
 CF_SUCCEEDS(cuptiSassMetricsUnsetConfig, CUpti_SassMetricsUnsetConfig_Params *)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-named-parameter)

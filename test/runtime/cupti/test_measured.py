@@ -47,10 +47,10 @@ def times(count):
     return {kernel: warps * count for kernel, warps in LAUNCHED.items()}
 
 
-def nsight(t, program, metrics, *more):
+def nsight(t, program, metrics, *more, words=()):
     """A row for each launch of the untouched kernels."""
-    words = ["--csv", "--page", "raw", "--print-units", "base", "--metrics", metrics, *more]
-    text = t.run("ncu", *words, program, CF_COLLECT="off").stdout
+    options = ["--csv", "--page", "raw", "--print-units", "base", "--metrics", metrics, *more]
+    text = t.run("ncu", *options, program, *words, CF_COLLECT="off").stdout
     return list(csv.DictReader(io.StringIO(text[text.index('"ID"') :])))[1:]
 
 
