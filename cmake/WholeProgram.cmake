@@ -31,7 +31,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
   set(Merge "function(sroa,instcombine<no-verify-fixpoint>,simplifycfg),mergefunc")
   run(opt "${OBJECT}.bc" -o "${OBJECT}.opt.bc" "@${OBJECT}.rsp"
       "-internalize-public-api-list=${Kept}"
-      "-passes=internalize,globaldce,forceattrs,${Merge},default<O2>,mergefunc")
+      "-passes=internalize,globaldce,forceattrs,${Merge},default<O2>,lto<Oz>,mergefunc")
   # Frame pointers save more in unwind tables than they cost in code.
   run(llc "${OBJECT}.opt.bc" -o "${OBJECT}" -relocation-model=pic -filetype=obj
       -frame-pointer=non-leaf)

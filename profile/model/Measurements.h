@@ -52,7 +52,8 @@ struct HardwareFigures {
   uint64_t Number = 0;
   KernelId Kernel = 0;
   RangeId Range = 0;
-  std::vector<HardwareValue> Values;
+  /// A launch with no number also has a record with none, which stands for it.
+  std::vector<HardwareValue> Values = {};
 };
 
 /// The names of the metrics of a machine instruction: how many warps issued it,

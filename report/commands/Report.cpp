@@ -143,6 +143,7 @@ void runReport(const CommandOptions &Options, Output &Out) {
   const View &V = Named == allViews().end() ? allViews().front() : *Named;
   LoadOptions Load = Options.Load;
   Load.KeepLaunches = V.Traits & View::Launches;
+  Load.KeepRanges = V.Figures == Needs::Ranges;
   Profile P = loadProfile(findInputs(Options.Folder), Load);
   P.Caches = Options.Caches;
   if (P.IsFromFluxFiles && V.Traits & View::Lines)
@@ -153,7 +154,10 @@ void runReport(const CommandOptions &Options, Output &Out) {
           P.Kernels, [](const auto *K) { return hasJoinableAccesses(*K); }))
     findMachineCode(P, {});
 
-  const Table T = V.makeTable(P, Options.PerKernel);
+  Table T = V.makeTable(P, Options.PerKernel);
+  if (Load.KeepRanges)
+    T = Table::of(T.Columns, P.rangesWithWeightiest(Options.Print.limit()),
+                  T.RowAt);
   if (Options.Print.Form == Format::Json) {
     writeJsonReport(Out, P, V, T, Options.Print.limit());
   } else if (Options.Print.Form == Format::Csv) {

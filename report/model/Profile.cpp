@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cassert>
 #include <fmt/format.h>
+#include <numeric>
 
 namespace cf::report {
 
@@ -122,6 +123,16 @@ Profile::kernelsIn(const RangeProfile &R) const {
                       std::string_view(Entry.first->ShortName));
   });
   return Entries;
+}
+
+std::vector<size_t> Profile::rangesWithWeightiest(size_t Count) const {
+  std::vector<size_t> Order(Ranges.size());
+  std::iota(Order.begin(), Order.end(), 0);
+  sortByMost(Order, [this](size_t Index) {
+    return Ranges[Index].Totals.weight(Totals);
+  });
+  std::ranges::sort(std::span(Order).first(std::min(Count, Order.size())));
+  return Order;
 }
 
 void Profile::requireSource(const std::string &What) const {

@@ -274,7 +274,8 @@ struct Profile {
   KernelList NeverLaunched;
   /// By run, then by number. Only if LoadOptions::KeepLaunches was set.
   std::deque<LaunchProfile> Launches;
-  /// Each is followed by those within it. Empty if no launch is in a range.
+  /// Each is followed by those within it. Empty if no launch is in a range, or
+  /// without LoadOptions::KeepRanges.
   std::vector<RangeProfile> Ranges;
   /// Each follows its parent. Only if LoadOptions::KeepLaunches was set.
   std::vector<RangeOpening> Openings;
@@ -296,6 +297,9 @@ struct Profile {
   [[nodiscard]] KernelList allKernels() const;
   /// `step/forward`
   [[nodiscard]] std::string pathOf(const RangeProfile &R) const;
+  /// All indices into Ranges. The weightiest Count come first and in their own
+  /// order, so that each follows its parent.
+  [[nodiscard]] std::vector<size_t> rangesWithWeightiest(size_t Count) const;
   /// The weightiest first.
   [[nodiscard]] std::vector<std::pair<const KernelProfile *, LaunchTotals>>
   kernelsIn(const RangeProfile &R) const;
@@ -317,6 +321,8 @@ struct LoadOptions {
   /// ranges has it.
   std::string Ranges = {};
   bool KeepLaunches = false;
+  /// KeepLaunches implies it.
+  bool KeepRanges = false;
   /// Folders to search for source files.
   std::vector<std::string> SourceRoots = {};
   /// No total adds the two, so launches that were counted in the other code

@@ -234,8 +234,7 @@ void ProfileBuilder::count(RunKernel &K, const profile::LaunchRecord &Record) {
 
   ++K.Repeats;
   addTallies(Sum.Tallies, Record.Tallies, Sum.Totals.counted() == 1);
-  if (L.Range != 0)
-    InRanges.addCounts(L.Range, Sum, K.LastCounts, Record.Tallies);
+  InRanges.addCounts(L.Range, Sum, K.LastCounts, Record.Tallies);
   if (L.Mode != profile::Sampling::AllThreads)
     ++Sum.SampledLaunches;
 }
@@ -281,7 +280,7 @@ void ProfileBuilder::hardware(const profile::HardwareFigures &Figures) {
   for (LaunchTotals *Totals : totalsOf(Figures.Kernel, Figures.Range)) {
     Totals->Hardware.add(Figures);
     Totals->Launches[static_cast<size_t>(LaunchStatus::Observed)] +=
-        Figures.Number == 0;
+        Figures.Number == 0 && Figures.Values.empty();
   }
   if (!Repeated)
     InRanges.noteLaunch(Figures.Range);

@@ -16,7 +16,7 @@ class ProfileBuilder final : public profile::ProfileVisitor {
 public:
   explicit ProfileBuilder(const LoadOptions &Options)
       : Selected(Options), KeepLaunches(Options.KeepLaunches),
-        Code(Options.Code) {}
+        Code(Options.Code), InRanges(Result, Selected, Options) {}
 
   void beginRun(const profile::RunRecord &Run) override;
   void endRun(bool Complete) override;
@@ -85,7 +85,7 @@ private:
   std::array<uint64_t, 2> CountedIn = {};
   Profile Result;
   MeasurementSums Measured{Result};
-  RangeSums InRanges{Result, Selected, KeepLaunches};
+  RangeSums InRanges;
   /// A foreign kernel is known by its name, any other by its listing.
   std::map<std::pair<const profile::Kernel *, std::string>, KernelProfile *>
       Known;

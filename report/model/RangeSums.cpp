@@ -1,9 +1,14 @@
 #include "report/model/RangeSums.h"
 
 #include "report/model/Lists.h"
+#include "support/Formatting.h"
 
 namespace cf::report {
 namespace {
+
+/// A path takes about a kilobyte.
+constexpr size_t MostPaths = 200'000;
+constexpr const char *OtherRanges = "(other ranges)";
 
 /// PyTorch's emit_nvtx numbers each call: `aten::mm, seq = 7, op_id = 90`.
 std::string_view withoutNumbering(std::string_view Name) {
@@ -14,33 +19,49 @@ std::string_view withoutNumbering(std::string_view Name) {
 
 } // namespace
 
-void RangeSums::beginRun() { Opened = {{}}; }
+void RangeSums::beginRun() {
+  Opened = {{.IsSelected = Selected.hasAllRanges()}};
+}
 
 std::string RangeSums::nameOf(size_t Index) const {
   const Path &P = Paths[Index];
   return P.Parent == 0 ? P.Name : nameOf(P.Parent) + "/" + P.Name;
 }
 
-void RangeSums::addRange(const profile::NvtxRange &R) {
-  const size_t Parent = Opened[R.Parent].Path;
-  std::string Name = R.Domain.empty() ? "" : R.Domain + ":";
-  Name += R.Name.empty() ? "(unnamed)" : withoutNumbering(R.Name);
-  const auto [Entry, IsNew] =
-      PathsByName.try_emplace({Parent, Name}, Paths.size());
-  Opened.push_back({Entry->second, R.Parent});
-  if (!IsNew)
-    return;
+size_t RangeSums::pathOf(size_t Parent, const std::string &Name) {
+  if (const auto Known = PathsByName.find({Parent, Name});
+      Known != PathsByName.end())
+    return Known->second;
+  if (Paths.size() > MostPaths && (Parent != 0 || Name != OtherRanges)) {
+    IsFull = true;
+    return Parent != 0 ? Parent : pathOf(0, OtherRanges);
+  }
   Paths[Parent].Children.push_back(Paths.size());
-  Paths.push_back({Parent, std::move(Name)});
-  Paths.back().IsSelected =
-      Paths[Parent].IsSelected || Selected.hasRange(nameOf(Entry->second));
+  Paths.push_back({Parent, Name});
+  return PathsByName[{Parent, Name}] = Paths.size() - 1;
+}
+
+void RangeSums::addRange(const profile::NvtxRange &R) {
+  const RunRange Outer = Opened[R.Parent];
+  if (!KeepRanges && Outer.IsSelected)
+    return Opened.push_back(Outer);
+  const std::string_view Own = withoutNumbering(R.Name);
+  std::string Name = R.Domain.empty() ? "" : R.Domain + ":";
+  Name += Own.empty() ? "(unnamed)" : Own;
+  Opened.push_back(
+      {pathOf(Outer.Path, Name), R.Parent,
+       Outer.IsSelected ||
+           Selected.hasRange(
+               Outer.Path == 0 ? Name : nameOf(Outer.Path) + "/" + Name)});
 }
 
 std::optional<size_t> RangeSums::noteLaunch(profile::RangeId Id) {
   RunRange &R = Opened[Id];
-  if (Id == 0 || R.Opening)
+  if (R.Path == 0 || R.Opening)
     return R.Opening;
   const std::optional<size_t> Parent = noteLaunch(R.Parent);
+  if (R.Path == Opened[R.Parent].Path)
+    return R.Opening = Parent;
   ++Paths[R.Path].Openings;
   R.Opening = Result.Openings.size();
   // finish() turns the path into its row.
@@ -52,6 +73,8 @@ std::optional<size_t> RangeSums::noteLaunch(profile::RangeId Id) {
 void RangeSums::addCounts(profile::RangeId Id, const KernelProfile &K,
                           std::span<const uint64_t> Counts,
                           std::span<const uint64_t> Tallies) {
+  if (Opened[Id].Path == 0 || !KeepRanges)
+    return;
   KernelSums &Sums = Paths[Opened[Id].Path].Kernels[&K];
   addTallies(Sums.Tallies, Tallies, Sums.Counts.empty());
   addEach(Sums.Counts, Counts);
@@ -104,6 +127,12 @@ void RangeSums::sumOutside() {
 }
 
 void RangeSums::finish() {
+  if (!KeepRanges)
+    return;
+  if (IsFull)
+    Result.Notes.push_back(
+        "NVTX ranges past the first " + formatCount(MostPaths) +
+        " paths count for their parents, or as " + OtherRanges);
   Rows.resize(Paths.size());
   for (const size_t Outermost : Paths.front().Children)
     list(Outermost, std::nullopt);

@@ -12,14 +12,16 @@ namespace cf::report {
 
 class RangeSums {
 public:
-  RangeSums(Profile &Result, const Selection &Selected, bool KeepLaunches)
-      : Result(Result), Selected(Selected), KeepLaunches(KeepLaunches) {}
+  RangeSums(Profile &Result, const Selection &Selected,
+            const LoadOptions &Options)
+      : Result(Result), Selected(Selected), KeepLaunches(Options.KeepLaunches),
+        KeepRanges(Options.KeepRanges || KeepLaunches) {}
 
   void beginRun();
   void addRange(const profile::NvtxRange &R);
 
   [[nodiscard]] bool isSelected(profile::RangeId Id) const {
-    return Paths[Opened[Id].Path].IsSelected;
+    return Opened[Id].IsSelected;
   }
   /// What the kernel did right in that range, and in none within it.
   LaunchTotals &totalsIn(profile::RangeId Id, const KernelProfile &K) {
@@ -28,7 +30,6 @@ public:
   /// For each selected launch of a run that repeats no other. Returns its
   /// LaunchProfile::Opening.
   std::optional<size_t> noteLaunch(profile::RangeId Id);
-  /// Only for a launch that is in a range.
   void addCounts(profile::RangeId Id, const KernelProfile &K,
                  std::span<const uint64_t> Counts,
                  std::span<const uint64_t> Tallies);
@@ -46,7 +47,6 @@ private:
   struct Path {
     size_t Parent = 0;
     std::string Name = {};
-    bool IsSelected = false;
     uint64_t Openings = 0;
     std::map<const KernelProfile *, KernelSums> Kernels = {};
     std::vector<size_t> Children = {};
@@ -55,10 +55,12 @@ private:
   struct RunRange {
     size_t Path = 0;
     profile::RangeId Parent = 0;
+    bool IsSelected = false;
     /// Set at its first launch.
     std::optional<size_t> Opening = {};
   };
 
+  size_t pathOf(size_t Parent, const std::string &Name);
   [[nodiscard]] std::string nameOf(size_t Index) const;
   void sumOutside();
   /// Adds the path's row and those within it, if they have launches.
@@ -67,8 +69,10 @@ private:
   Profile &Result;
   const Selection &Selected;
   bool KeepLaunches;
+  bool KeepRanges;
+  bool IsFull = false;
   /// The first stands for no range.
-  std::vector<Path> Paths = {{.IsSelected = Selected.hasAllRanges()}};
+  std::vector<Path> Paths = {{}};
   std::map<std::pair<size_t, std::string>, size_t> PathsByName;
   /// By RangeId.
   std::vector<RunRange> Opened;

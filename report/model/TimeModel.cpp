@@ -116,13 +116,17 @@ Demand &Demand::add(const Demand &Other, double Times) {
 
 TimeModel::TimeModel(const KernelProfile &K)
     : K(K), Device(deviceOf(K)),
-      Launches(real(std::max<uint64_t>(K.Totals.counted(), 1))) {
+      Launches(real(std::max<uint64_t>(K.Totals.counted(), 1))),
+      Heavy(real(K.Totals.Instructions) /
+            real(std::max<uint64_t>(K.HeaviestInstructions, 1))) {
   const double Threads = real(std::max<uint64_t>(K.Heaviest.Block.volume(), 1));
   const auto Fit = occupancyOf(Device, K.Resources, K.Heaviest);
-  Shape = {std::max(1.0, real(K.Totals.Threads) / Launches / Threads),
+  Shape = {std::max(1.0, real(K.Heaviest.Grid.volume())),
            std::ceil(Threads / abi::WarpSize), Fit ? Fit->Ctas : 1.0};
 
-  const double Warps = Launches * Shape.Ctas * Shape.CtaWarps;
+  Scale = Shape.Ctas * Threads /
+          real(std::max<uint64_t>(K.Heaviest.countedThreads(), 1));
+  const double Warps = Heavy * Shape.Ctas * Shape.CtaWarps / Scale;
   double Loads = 0;
   for (const CountedFunction &F : K.functions())
     F.forEachInstruction([&](const profile::Instruction &I, uint64_t Count) {
@@ -134,7 +138,8 @@ TimeModel::TimeModel(const KernelProfile &K)
   // A warp's other loads tend to use the rest of a sector.
   ExcessFromDram = 1 / std::max(Loads, 1.0);
   if (const auto Bytes = K.Totals.traffic().DramBytes;
-      Bytes && K.Warps.MemoryLaunches == K.Totals.selected()) {
+      Bytes && K.Warps.MemoryLaunches == K.Totals.selected() &&
+      K.SampledLaunches == 0) {
     double Needed = 1;
     double Excess = 1;
     for (const SiteFigures &S : K.Warps.Sites)
@@ -170,10 +175,10 @@ void TimeModel::price() {
       // The loads of one block wait together.
       bool Waits = false;
       for (const profile::Instruction &I : F.Code->Blocks[Index].Instructions) {
-        Demand &Own = Instructions.emplace_back(Priced{Warps, {}}).Own;
+        Demand &Own = Instructions.emplace_back(Priced{Scale * Warps, {}}).Own;
         if (Lanes == 0)
           continue;
-        Own.add(arithmeticOf(I, DoubleCycles), Warps);
+        Own.add(arithmeticOf(I, DoubleCycles), Scale * Warps);
         for (const ptx::Transfer &Moved : factsOf(I).Transfers) {
           Waits |= Moved.What == Access::Load && isOffChip(Moved.Space);
           if (K.Warps.MemoryLaunches == 0)
@@ -182,7 +187,7 @@ void TimeModel::price() {
       }
       if (Waits)
         Total.Waits +=
-            Warps * std::lerp(HitLatency, MissLatency, NeededFromDram);
+            Scale * Warps * std::lerp(HitLatency, MissLatency, NeededFromDram);
     }
   for (const SiteFigures &Site : K.Warps.Sites)
     Instructions[Site.Instruction].Own.add(demandOf(Site));
@@ -215,7 +220,7 @@ Demand TimeModel::demandOf(const SiteFigures &Site) const {
                   ((Needed * NeededFromDram) + (Excess * ExcessFromDram));
   // The figures of `memory` may cover only some launches.
   const uint64_t Covered = K.Warps.MemoryLaunches;
-  return Demand().add(D, Covered == 0 ? 1 : Launches / real(Covered));
+  return Demand().add(D, Scale * (Covered == 0 ? 1 : Launches / real(Covered)));
 }
 
 Demand TimeModel::wasteOf(const SiteFigures &Site) const {
@@ -245,7 +250,7 @@ std::array<double, 7> TimeModel::loads(const Demand &D,
                                real(peaksOf(Device).value_or(Peaks()).Bytes) /
                                (1e3 * Device.ClockKhz);
   const double Chain =
-      (CtaLatency * Launches) +
+      (CtaLatency * Heavy) +
       (((StepLatency * D.Steps) + D.Waits) / S.Ctas / S.CtaWarps);
   return {Chain * std::ceil(Rounds / S.CtasPerSm),
           OfBusiestSm * D.Steps / Schedulers,
@@ -299,19 +304,23 @@ Gain TimeModel::gainOf(const LaunchShape &Cured) const {
 
 Gain TimeModel::gainOfFusing() const {
   LaunchShape Fused = Shape;
-  Fused.Ctas *= Launches;
-  const double Work = cycles(Demand().add(Total, Launches), Fused) / Launches;
+  Fused.Ctas *= Heavy;
+  // The model has Heavy launches of any shape, and so as many times the work.
+  const double Work = cycles(Demand().add(Total, Heavy), Fused) / Heavy;
   return {gainAt(Work, Shortens::Any).Share +
           (fixedShare() * (1 - 1 / Launches))};
 }
 
-Gain TimeModel::gainOfNoWaits() const {
+std::optional<Gain> TimeModel::gainOfNoWaits() const {
   const auto All = loads(Total, Shape);
   const double Busiest = *std::max_element(All.begin() + 1, All.end());
   if (K.Totals.Timed != K.Totals.counted() || K.SampledLaunches != 0)
-    return {gainAt(std::max(Busiest, 1.0), Shortens::Any).Share, true};
+    return Gain{gainAt(std::max(Busiest, 1.0), Shortens::Any).Share, true};
   const double Ns = (LaunchNs * Launches) + (1e6 * Busiest / Device.ClockKhz);
-  return {std::max(0.0, 1 - (Ns / real(K.Totals.TrueNs))), true};
+  constexpr double Tolerance = 1.2;
+  if (Ns > Tolerance * real(K.Totals.TrueNs))
+    return std::nullopt;
+  return Gain{std::max(0.0, 1 - (Ns / real(K.Totals.TrueNs))), true};
 }
 
 } // namespace cf::report

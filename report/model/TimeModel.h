@@ -25,7 +25,7 @@ struct Demand {
   Demand &add(const Demand &Other, double Times = 1);
 };
 
-/// A kernel's usual launch.
+/// As of a kernel's heaviest launch.
 struct LaunchShape {
   double Ctas = 1;
   double CtaWarps = 1;
@@ -73,8 +73,9 @@ public:
   [[nodiscard]] Gain gainOf(const LaunchShape &Cured) const;
   /// If all its launches were one.
   [[nodiscard]] Gain gainOfFusing() const;
-  /// If no warp ever waited, and the busiest unit set the time.
-  [[nodiscard]] Gain gainOfNoWaits() const;
+  /// If no warp ever waited, and the busiest unit set the time. Nothing if the
+  /// kernel is already faster than that.
+  [[nodiscard]] std::optional<Gain> gainOfNoWaits() const;
 
 private:
   void price();
@@ -89,6 +90,10 @@ private:
   const KernelProfile &K;
   profile::DeviceInfo Device;
   double Launches;
+  /// How many launches like the heaviest would do the same work.
+  double Heavy;
+  /// All threads, over those that were counted.
+  double Scale = 1;
   LaunchShape Shape;
   /// The parts of the needed and of the excess sectors that DRAM serves.
   double NeededFromDram = 1;

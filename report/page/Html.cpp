@@ -17,7 +17,6 @@
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <numeric>
 #include <utility>
 
 namespace cf::report {
@@ -115,15 +114,9 @@ private:
     Code.writeFiles(Json.key("files"));
   }
 
-  /// The weightiest, each of which has its parent among them.
   void writeRanges(JsonWriter &Json) {
-    std::vector<size_t> Shown(P.Ranges.size());
-    std::iota(Shown.begin(), Shown.end(), 0);
-    sortByMost(Shown, [this](size_t Index) {
-      return P.Ranges[Index].Totals.weight(P.Totals);
-    });
+    std::vector<size_t> Shown = P.rangesWithWeightiest(MostRanges);
     Shown.resize(std::min(Shown.size(), MostRanges));
-    std::ranges::sort(Shown);
     for (const size_t Index : Shown)
       RangeNumbers.emplace(Index, RangeNumbers.size());
 

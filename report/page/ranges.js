@@ -1,6 +1,12 @@
 // NVTX ranges, and the kernels of the one that is picked.
 
-const pickRange = (number) => go({ range: profile.ranges[number].path || "/" }, { isStep: false });
+/** For the address: its path, with a mark for each earlier one that reads the same. */
+const rangeKeys = [...profile.ranges.reduce((keys, { path }) => {
+  let key = path || "/";
+  while (keys.has(key)) key += "'";
+  return keys.add(key);
+}, new Set())];
+const pickRange = (number) => go({ range: rangeKeys[number] }, { isStep: false });
 
 function showRanges() {
   byId("rangesSection").hidden = !profile.ranges.length;
@@ -24,7 +30,7 @@ function showRanges() {
 let shownRange;
 
 function showRangeKernels(rangeRows) {
-  const number = Math.max(0, profile.ranges.findIndex(({ path }) => (path || "/") === view.range));
+  const number = Math.max(0, rangeKeys.indexOf(view.range));
   if (!rangeRows.length || number === shownRange) return;
   shownRange = number;
   rangeRows.forEach((row, at) => row.classList.toggle("picked", at === number));

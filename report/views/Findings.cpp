@@ -232,7 +232,7 @@ void addNextSteps(const Profile &P, Inspection &In, bool IsTopCounted) {
         findNextCollection(In, Hottest ? Hottest->Where : SourceLine(), Percent,
                            P.Totals.Timed != 0);
     // A stall says where the time goes, and so comes before more collecting.
-    if (!Own.empty() && (!Next || Own.front().Kind == "stall") &&
+    if (!Own.empty() && (!Next || Own.back().Kind == "stall") &&
         (!Hottest || isWorthwhile(*Weightiest) || !isWorthwhile(*Hottest))) {
       Weightiest->Weight = ExplainedShare;
       if (Next && IsTop)
@@ -249,12 +249,12 @@ void addNextSteps(const Profile &P, Inspection &In, bool IsTopCounted) {
 std::vector<Finding> inspect(const Profile &P, const KernelProfile &K,
                              bool IsTopCounted) {
   Inspection In(K);
-  checkStalls(In);
   if (const std::optional<TimeModel> &Model = In.Model) {
     checkOpcodes(In, *Model);
     checkShape(In, *Model);
     checkWarps(In, *Model);
   }
+  checkStalls(In);
   for (Finding &F : In.Findings)
     F.Weight = F.Weight.value_or(F.Estimate.value_or(Gain()).Share);
   addNextSteps(P, In, IsTopCounted);

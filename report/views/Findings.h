@@ -46,7 +46,7 @@ struct Inspection {
   std::vector<Finding> Findings;
 };
 
-/// The rule for stall samples. Adds at most one finding.
+/// The rule for stall samples. Adds at most one finding, after the others.
 void checkStalls(Inspection &In);
 /// The rules for uncoalesced accesses, bank conflicts and divergent branches.
 void checkWarps(Inspection &In, const TimeModel &Model);

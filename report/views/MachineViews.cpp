@@ -242,17 +242,20 @@ void checkStalls(Inspection &In) {
     if (Percent < LeastPercent || Reason.Cure.empty())
       continue;
     const OwnLineSums::Top Worst = worstOwnLine(K, In.Owned, Name);
-    const Gain Most{std::min(Percent / 100,
-                             In.Model ? In.Model->gainOfNoWaits().Share : 0.9),
-                    true};
+    const auto OfNoWaits = In.Model ? In.Model->gainOfNoWaits() : std::nullopt;
+    Gain Most{std::min(Percent / 100, OfNoWaits.value_or(Gain{0.9}).Share),
+              true};
+    const double Weight = std::min(Percent / 1000, Most.Share);
+    // Its cure includes those of its causes.
+    for (const Finding &Cause : In.Findings)
+      Most.Share = std::max(Most.Share, Cause.Estimate.value_or(Gain()).Share);
     // A stall is a symptom, so a finding that names a cause comes before it.
     In.Findings.push_back(
         {"stall", &K, Worst.Where,
          fmt::format("{} of its samples are {}{}: {}", formatPercent(Percent),
                      Name, describeInside(Worst.Where, Worst.Users),
                      Reason.Meaning),
-         Reason.Cure, Most, "stall_samples", std::nullopt,
-         std::min(Percent / 1000, Most.Share)});
+         Reason.Cure, Most, "stall_samples", std::nullopt, Weight});
     return;
   }
 }

@@ -85,7 +85,7 @@ std::optional<Finding> findNextCollection(const Inspection &In,
                   LacksMemory ? "accesses and branches" : "stalls"),
       "Find the cause with: counterflow run --collect memory,time,stalls -- "
       "PROGRAM",
-      In.Model && K.Totals.Timed != 0 ? std::optional(In.Model->gainOfNoWaits())
+      In.Model && K.Totals.Timed != 0 ? In.Model->gainOfNoWaits()
                                       : std::nullopt};
 }
 

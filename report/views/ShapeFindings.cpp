@@ -76,14 +76,15 @@ void checkResidence(Inspection &In, const TimeModel &Model) {
     return;
   const auto &[Fit, Percent, Waves, LastWavePercent] = *Resident;
   if (Waves <= 0.5 && OfFilling.speedup() >= NotableSpeedup)
-    return add(
-        In, "few-threads",
-        fmt::format("its {} fill {} of the GPU, too few to hide waits",
-                    countOf(K.Heaviest.countedThreads(), "thread", "threads"),
-                    formatPercent(Percent * Waves)),
-        "Give each thread less of the work, as with a warp for each "
-        "row, and launch more.",
-        {OfFilling.Share, /*IsBound=*/true});
+    return add(In, "few-threads",
+               fmt::format(
+                   "its {} fill {} of the GPU, too few to hide waits",
+                   countOf(K.Heaviest.Grid.volume() * K.Heaviest.Block.volume(),
+                           "thread", "threads"),
+                   formatPercent(Percent * Waves)),
+               "Give each thread less of the work, as with a warp for each "
+               "row, and launch more.",
+               {OfFilling.Share, /*IsBound=*/true});
 
   LaunchShape Denser = Shape;
   Denser.CtasPerSm *= 2;

@@ -16,9 +16,10 @@
 #include <cwchar>
 
 /// NVTX defines this in each file that uses it.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" [[gnu::weak, gnu::visibility("hidden")]]
 NvtxInitializeInjectionNvtxFunc_t InitializeInjectionNvtx2_fnptr;
+// NOLINTEND(readability-identifier-naming)
 
 namespace cf::runtime::nvtx {
 namespace {
@@ -145,9 +146,8 @@ int inject(ExportTables Tables) {
       Tables(NVTX_ETID_CALLBACKS));
   return Callbacks && Session::succeeds([Callbacks] {
            // The attached library is also in programs built with --cf-cpu.
-           if (!Listener)
-             Listener = ThisPlatform.IsAttached() ? &launchingSession()
-                                                  : &Session::get();
+           Listener = ThisPlatform.IsAttached() ? &launchingSession()
+                                                : &Session::get();
            if (!Listener.load()->settings().collects())
              return false;
            fillTables(*Callbacks);

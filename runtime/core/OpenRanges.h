@@ -28,9 +28,11 @@ public:
     return LastId.load(std::memory_order_relaxed) != 0;
   }
   /// The calling thread's ranges nest in the order of their opening. `Record`
-  /// gets those that have no record yet, the outermost first.
+  /// gets those that have no record yet, the outermost first. `IsCut` is set if
+  /// some are left out.
   profile::RangeId
-  innermost(FunctionRef<profile::RangeId, profile::NvtxRange> Record);
+  innermost(FunctionRef<profile::RangeId, const profile::NvtxRange &> Record,
+            bool &IsCut);
 
   /// For the child of a fork, whose profile starts empty. It holds the mutex.
   void forgetRecords();
@@ -51,6 +53,9 @@ private:
   uint64_t LastThread = 0;
   /// By thread, which is 0 for all, and then by id.
   std::map<std::pair<uint64_t, uint64_t>, Range> Open;
+  /// The ids in each stack, by thread and domain.
+  std::map<std::pair<uint64_t, const std::string *>, std::vector<uint64_t>>
+      Stacks;
 };
 
 } // namespace cf::runtime

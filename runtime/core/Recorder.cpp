@@ -137,11 +137,11 @@ void Recorder::cancel(const Launch &L) {
   Thread.wake();
 }
 
-profile::RangeId Recorder::addRange(profile::NvtxRange R) {
+profile::RangeId Recorder::addRange(const profile::NvtxRange &R) {
   if (!Accepting.load(std::memory_order_relaxed))
     return 0;
   const std::scoped_lock Lock(QueueMutex);
-  Queued.Ranges.push_back(std::move(R));
+  Queued.Ranges.push_back(R);
   return ++LastRange;
 }
 
@@ -300,7 +300,7 @@ void Recorder::addHardware(const KnownKernel &K,
   Figures.Kernel = idOfMeasured(K, Figures.Range);
   Writer.addHardware(Figures);
   const std::scoped_lock Lock(WriteMutex);
-  ++HardwareLaunches;
+  HardwareLaunches += !Figures.Values.empty();
 }
 
 void Recorder::addMachineFigures(const KnownKernel &K, std::string_view Cubin,

@@ -33,7 +33,7 @@ public:
   [[nodiscard]] uint64_t nextNumber() const { return LastNumber + 1; }
   void addTiming(const KnownKernel &K, profile::Timing T);
   void addHardware(const KnownKernel &K, profile::HardwareFigures Figures);
-  profile::RangeId addRange(profile::NvtxRange R);
+  profile::RangeId addRange(const profile::NvtxRange &R);
   void addMachineFigures(const KnownKernel &K, std::string_view Cubin,
                          profile::MachineFigures Figures);
   void persist();

@@ -116,11 +116,17 @@ public:
     Nvtx.close(Domain, Id);
   }
   profile::RangeId currentRange() override {
-    return Nvtx.isUsed() && recorderIfAny()
-               ? Nvtx.innermost([this](profile::NvtxRange R) {
-                   return recorder().addRange(std::move(R));
-                 })
-               : 0;
+    if (!Nvtx.isUsed() || !recorderIfAny())
+      return 0;
+    bool IsCut = false;
+    const profile::RangeId Id = Nvtx.innermost(
+        [this](const profile::NvtxRange &R) { return recorder().addRange(R); },
+        IsCut);
+    if (IsCut)
+      logOnce(LogLevel::Warn,
+              "a launch counts only for the oldest 64 of its NVTX ranges, and "
+              "the oldest 8 from nvtxRangeStart");
+    return Id;
   }
 
   bool begin(Launch &L) override {

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 /// How long a thread waits for its turn. The kernel that has it may be waiting
 /// for this very call.
 constexpr auto TurnLimit = 1s;
+/// Enough to see that a context is idle.
+constexpr std::chrono::milliseconds GlanceLimit = 10ms;
 
 /// The call that took this thread's turn, or failed to.
 constinit thread_local std::optional<uint32_t> TurnTaker;
@@ -34,7 +36,8 @@ void HardwareLaunches::attempt(const auto &Work) {
 void HardwareLaunches::takeTurn(uint32_t Correlation) {
   if (!TurnTaker) {
     TurnTaker = Correlation;
-    HasTurn = Turn.try_lock_for(TurnLimit);
+    HasTurn = Turn.try_lock_for(IsTurnStuck ? 0s : TurnLimit);
+    IsTurnStuck = !HasTurn;
     if (HasTurn)
       return;
     ++Intruders;
@@ -44,10 +47,10 @@ void HardwareLaunches::takeTurn(uint32_t Correlation) {
 
 bool HardwareLaunches::settle(CUcontext Context, Counted &C,
                               std::chrono::milliseconds Limit) {
-  if (C.Wait.isRunning() || !C.Wait.endsWithin(Context, Limit))
-    return false;
-  close(C);
-  return true;
+  C.MayBeStuck = C.Wait.isRunning() || !C.Wait.endsWithin(Context, Limit);
+  if (!C.MayBeStuck)
+    close(C);
+  return !C.MayBeStuck;
 }
 
 void HardwareLaunches::close(Counted &C) {
@@ -72,15 +75,21 @@ void HardwareLaunches::write(Counted &C) {
 
 void HardwareLaunches::measure(CUcontext Context, const KnownKernel &Named,
                                bool IsInDefaultStream) {
-  if (!HasTurn || Measuring || Outlasting.contains(&Named))
+  if (!HasTurn || Measuring)
     return;
+  if (Outlasting.contains(&Named)) {
+    Contexts[Context].MayBeStuck = true;
+    return;
+  }
   // In any other stream, it is likelier to be waiting for the next launch.
   RunningLimit = std::max<std::chrono::milliseconds>(
       Owner.settings().ExitWait / (IsInDefaultStream ? 1 : 10), 1s);
   attempt([&] {
     Counted &C = Contexts[Context];
     IsDisturbed = false;
-    if (Intruders != 0 || !settle(Context, C, RunningLimit))
+    if (Intruders != 0 ||
+        !settle(Context, C, C.MayBeStuck ? GlanceLimit : RunningLimit) ||
+        IsDisturbed)
       return;
     if (!C.Reader)
       C.Reader = makeCounterReader(Api, Context, Owner.settings().IsSecondPass);
@@ -103,7 +112,9 @@ void HardwareLaunches::endTurn(std::optional<uint32_t> Correlation,
   }
   const std::scoped_lock Lock(std::adopt_lock, Turn);
   CUcontext Context = std::exchange(Measuring, nullptr);
-  if (!Context || !Launched)
+  // The call that disturbed it may have begun a capture, which a wait would
+  // end.
+  if (!Context || !Launched || IsDisturbed)
     return;
   attempt([&] {
     Counted &C = Contexts.at(Context);
@@ -127,14 +138,19 @@ void HardwareLaunches::finish() {
   const std::unique_lock Lock(Turn, TurnLimit);
   if (!Lock)
     return;
-  for (auto &[Context, C] : std::exchange(Contexts, {}))
+  for (auto &[Context, C] : Contexts)
     attempt([&] {
       const gpu::ScopedContext Scope(Context);
-      if (!C.Reader || !settle(Context, C, TurnLimit))
+      if (!C.Reader ||
+          !settle(Context, C, std::max(Owner.settings().ExitWait, TurnLimit)))
         return;
       write(C);
       C.Reader->release();
+      C.Reader.reset();
     });
+  // CUPTI still points into a reader that was not released.
+  for (auto &[Context, C] : std::exchange(Contexts, {}))
+    Abandoned.push_back(std::move(C.Reader));
 }
 
 } // namespace cf::runtime::cupti

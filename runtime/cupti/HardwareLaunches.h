@@ -45,6 +45,8 @@ private:
     std::vector<Measured> Ranges;
     /// The last range has not been popped.
     bool IsOpen = false;
+    /// A kernel that has outlasted a wait may be running.
+    bool MayBeStuck = false;
     gpu::BackgroundWait Wait;
   };
 
@@ -61,11 +63,14 @@ private:
   /// The calls under way that did not get their turn in time.
   std::atomic<uint32_t> Intruders{0};
   std::atomic<bool> IsDisturbed{false};
+  /// The last wait for the turn was in vain, so the next would be too.
+  std::atomic<bool> IsTurnStuck{false};
 
   /// Guards the rest.
   std::timed_mutex Turn;
   bool HasFailed = false;
   std::map<CUcontext, Counted> Contexts;
+  std::vector<std::unique_ptr<CounterReader>> Abandoned;
   /// Of the launch that has the turn, if it is measured.
   CUcontext Measuring = nullptr;
   const KnownKernel *Running = nullptr;

@@ -4,6 +4,7 @@
 #include "runtime/cupti/Measuring.h"
 
 #include "runtime/core/Copies.h"
+#include "runtime/core/SignalShield.h"
 #include "runtime/cupti/HardwareLaunches.h"
 #include "runtime/cupti/MeterSwitch.h"
 #include "runtime/cupti/Timings.h"
@@ -87,6 +88,11 @@ private:
   bool selects(std::string_view Kernel);
   void armExit();
   void finish(bool IsExit);
+  /// Without the lock, for which the thread that has the turn may be waiting.
+  void finishAlone() {
+    if (Alone && Captures == 0 && gpu::driver().IsUsable)
+      Alone->finish();
+  }
 
   static void controlUnlocked(const auto &Act) {
     if (std::exchange(IsInControl, true))
@@ -246,6 +252,8 @@ bool Follower::selects(std::string_view Kernel) {
 
 void Follower::takeTurns(std::optional<Role> Does,
                          const CUpti_CallbackData &Call) {
+  if (Does == Role::EndContext && Call.callbackSite == CUPTI_API_ENTER)
+    return finishAlone();
   const bool IsLone = Does == Role::Launch || Does == Role::LaunchEx;
   if (!IsLone && Does != Role::GraphLaunch && Does != Role::BeginCapture &&
       !isAmong(Call.functionName, "cuMemcpy* cuMemset* cuMemPrefetch*"))
@@ -265,6 +273,13 @@ void Follower::takeTurns(std::optional<Role> Does,
     const auto Status = *static_cast<CUresult *>(Call.functionReturnValue);
     Alone->endTurn(Call.correlationId,
                    Status == CUDA_SUCCESS ? &Unnumbered : nullptr);
+    // A record with no figures stands for the launch, measured or not.
+    if (Status == CUDA_SUCCESS && Call.symbolName && Captures == 0 &&
+        selects(Call.symbolName)) {
+      const SignalShield Shield;
+      Owner.addHardware(Owner.foreignKernel(Call.symbolName),
+                        {.Range = Unnumbered.Range});
+    }
   }
 }
 
@@ -360,11 +375,13 @@ void Follower::armExit() {
     return;
   callAtProcessExit(
       [](void *) {
-        if (Follower *F = Active.load())
+        if (Follower *F = Active.load()) {
+          controlUnlocked([F] { F->finishAlone(); });
           F->control([F] {
             F->finish(/*IsExit=*/true);
             F->IsExitArmed = false;
           });
+        }
       },
       nullptr);
 }
@@ -375,8 +392,6 @@ void Follower::finish(bool IsExit) {
   Meters.finish(IsExit);
   if (Times)
     Times->flush();
-  if (Alone)
-    Alone->finish();
 }
 
 } // namespace

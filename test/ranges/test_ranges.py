@@ -79,8 +79,24 @@ def test_a_pushed_range_is_one_threads_and_a_started_one_everyones(t):
 
 @pytest.mark.programs(RANGES)
 def test_ranges_past_the_limit_count_for_the_deepest(t):
-    rows = t.view(t.run(RANGES, "neverPopped"), "range")
+    run = t.run(RANGES, "neverPopped")
+    assert "the oldest 64 of its NVTX ranges" in run.stderr
+    rows = t.view(run, "range")
     assert [int(row["launches"]) for row in rows] == list(range(1000, 1000 - 64, -1))
+
+
+@pytest.mark.programs(RANGES)
+def test_started_ranges_leave_room_for_pushed_ones(t):
+    run = t.run(RANGES, "overlapping")
+    assert "the oldest 8 from nvtxRangeStart" in run.stderr
+    assert t.view(run, "kernel", "--range", "decode")[0]["launches"] == "100"
+
+
+@pytest.mark.programs(RANGES)
+def test_the_top_rows_are_the_weightiest(t):
+    rows = t.view(t.run(RANGES, "steps"), "range", "--top", 2)
+    assert t.on_gpu or [row["path"] for row in rows] == ["step", "step/backward"]
+    assert len(rows) == 2
 
 
 @pytest.mark.programs(RANGES)

@@ -132,6 +132,35 @@ TEST(Findings, EachRuleNamesItsLine) {
                           "integer-division:3", "hottest-line:9"));
 }
 
+TEST(Findings, ShapesAreThoseOfTheHeaviestLaunch) {
+  struct Case {
+    uint32_t Ctas;
+    uint64_t SharedBytes;
+    const char *Kind;
+    double MostSpeedup;
+  };
+  // An SM holds 8 such CTAs, or 2 with that much shared memory.
+  for (const Case C :
+       {Case{100, 0, "few-threads", 8}, Case{800, 100'000, "low-occupancy", 2},
+        Case{801, 0, "last-wave", 2}}) {
+    OneKernel S;
+    S.L.Functions[1].Blocks[0].Instructions[1].Operands = "%r2, %r1, 7";
+    S.K.Device = {{},   {}, 90,   100, 2'000'000, 2'000'000,
+                  5120, 0,  2048, 32,  228 << 10};
+    S.K.Resources.Registers = 16;
+    S.K.Heaviest = {
+        .Grid = {C.Ctas}, .Block = {256}, .DynamicSharedBytes = C.SharedBytes};
+    for (uint64_t &Count : S.K.Counts)
+      Count *= uint64_t{8} * C.Ctas;
+    S.K.Totals.Instructions = S.K.HeaviestInstructions *= uint64_t{8} * C.Ctas;
+    // The second launch does next to nothing.
+    S.K.Totals.Launches[0] = 2;
+    const Finding First = findFindings(S.P).front();
+    EXPECT_EQ(First.Kind, C.Kind);
+    EXPECT_LE(First.Estimate.value_or(Gain{0.99}).speedup(), C.MostSpeedup);
+  }
+}
+
 TEST(Findings, AMatrixInstructionIsNotToBeHoisted) {
   OneKernel S;
   S.L.Functions[0].Blocks[2].Instructions[3].Opcode =

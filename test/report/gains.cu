@@ -6,6 +6,11 @@
 // RUN: %counterflow report --format json | %python %S/Inputs/check_gains.py
 // RUN: %counterflow report | FileCheck %s
 // CHECK: 1. {{.*}} in banks<32>: bank conflict: {{.*}}. Estimated gain: {{[0-9]+}}x.{{$}}
+//
+// A sample of the threads stands for them all.
+// RUN: %counterflow report --kernel 'lanes<8>' | grep -o 'Estimated gain.*' > whole
+// RUN: env CF_COLLECT=memory MEKONG_PROFILINGMODE=2 ./program
+// RUN: %counterflow report --kernel 'lanes<8>' | grep -o 'Estimated gain.*' | diff - whole
 // clang-format on
 
 /// Nearly all its time goes to shared memory, in which it takes Ways as long.

@@ -90,6 +90,13 @@ static void neverPopped() {
   }
 }
 
+static void overlapping() {
+  for (int Request = 0; Request < 100; ++Request) {
+    nvtxRangeStartA("request");
+    launchIn("decode", 1);
+  }
+}
+
 static void graph() {
   cudaStream_t Stream = nullptr;
   cudaGraph_t Graph = nullptr;
@@ -118,6 +125,8 @@ int main(int, char **Arguments) {
     threads();
   else if (Scenario == "neverPopped")
     neverPopped();
+  else if (Scenario == "overlapping")
+    overlapping();
   else if (Scenario == "graph")
     graph();
   else

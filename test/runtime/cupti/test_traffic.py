@@ -63,7 +63,7 @@ def test_threads_take_turns_and_one_run_lacks_only_l2(t):
 @pytest.mark.programs(TRAFFIC)
 def test_kernels_that_wait_for_each_other_are_left_out(t):
     run = t.run(TRAFFIC, "together", CF_COLLECT="hardware")
-    assert run.stdout == "1\n"
+    assert run.stdout == "200\n"
     rows = by_kernel(t, run)
     assert rows["await"]["dram_read_bytes"] == rows["release"]["dram_read_bytes"] == ""
     expect_work(rows, 1)

@@ -70,12 +70,21 @@ int main(int, char **Arguments) {
     Other.join();
   } else if (Scenario == "together") {
     int *Flag = deviceArray<int>(2);
+    cudaStream_t First = newStream();
+    cudaStream_t Second = newStream();
     release<<<1, 1>>>(deviceArray<int>(1));
     CHECK(cudaDeviceSynchronize());
-    await<<<1, 1, 0, newStream()>>>(Flag);
-    release<<<1, 1, 0, newStream()>>>(Flag);
-    CHECK(cudaDeviceSynchronize());
-    std::printf("%d\n", cf::test::fromDevice(Flag + 1));
+    int Released = 0;
+    // With a second's wait in each round, the test would run out of time.
+    for (int Round = 0; Round < 200; ++Round) {
+      CHECK(cudaMemset(Flag, 0, 2 * sizeof(int)));
+      CHECK(cudaDeviceSynchronize());
+      await<<<1, 1, 0, First>>>(Flag);
+      release<<<1, 1, 0, Second>>>(Flag);
+      CHECK(cudaDeviceSynchronize());
+      Released += cf::test::fromDevice(Flag + 1);
+    }
+    std::printf("%d\n", Released);
     Work(nullptr);
   } else {
     for (int Round = 0; Round < 2; ++Round) {
