@@ -153,10 +153,11 @@ TEST(Findings, ShapesAreThoseOfTheHeaviestLaunch) {
     for (uint64_t &Count : S.K.Counts)
       Count *= uint64_t{8} * C.Ctas;
     S.K.Totals.Instructions = S.K.HeaviestInstructions *= uint64_t{8} * C.Ctas;
-    // The second launch does next to nothing.
-    S.K.Totals.Launches[0] = 2;
+    // The second launch does next to nothing, and the first takes long.
+    S.K.Totals.Launches[0] = S.K.Totals.Timed = 2;
+    S.K.Totals.TrueNs = 1'000'000;
     const Finding First = findFindings(S.P).front();
-    EXPECT_EQ(First.Kind, C.Kind);
+    EXPECT_EQ(std::string(First.Kind), C.Kind);
     EXPECT_LE(First.Estimate.value_or(Gain{0.99}).speedup(), C.MostSpeedup);
   }
 }
