@@ -1,10 +1,12 @@
 #include "report/model/OwnLines.h"
 
+#include "report/model/Calls.h"
 #include "report/model/Lists.h"
 #include "support/Strings.h"
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace cf::report {
 namespace {
@@ -41,9 +43,53 @@ std::vector<SourceLine> usersChain(const profile::Listing &Unit,
 
 } // namespace
 
-OwnLines::OwnLines(const profile::Listing *Unit) : Unit(Unit) {
+OwnLines::OwnLines(const KernelProfile &K) : Unit(K.Unit) {
   if (!Unit)
     return;
+  findOwnFiles();
+  findCallers(K.functions());
+}
+
+void OwnLines::findCallers(const std::vector<CountedFunction> &Functions) {
+  const std::vector<CallSite> Calls = findCalls(Functions);
+  if (Calls.empty())
+    return;
+  const auto IsOwn =
+      [this, Kernels = firstLine(*Unit, *Functions[0].Code)](SourceLine Where) {
+        return Own.contains(Where.File) ||
+               folderOf(Where.path()) == folderOf(Kernels.path());
+      };
+  std::vector<bool> IsDone(Functions.size());
+  // Each round goes one call deeper into the library.
+  for (bool Changed = true; std::exchange(Changed, false);) {
+    std::map<std::pair<size_t, SourceLine>, uint64_t> ByLine;
+    for (const CallSite &Call : Calls)
+      if (Call.Callee && Call.Count != 0 && !IsDone[*Call.Callee])
+        ByLine[{*Call.Callee, of(Call.Position, {})}] += Call.Count;
+    for (const auto &[Key, Count] : ByLine) {
+      const auto &[Index, Where] = Key;
+      const CountedFunction &Callee = Functions[Index];
+      if (Count != Callee.calls() || !Where.File || !IsOwn(Where) ||
+          IsOwn(firstLine(*Unit, *Callee.Code)))
+        continue;
+      IsDone[Index] = Changed = true;
+      Callee.forEachInstruction([&](const profile::Instruction &I, uint64_t) {
+        // Instances of a template share their positions, and so may disagree.
+        if (const auto [Entry, IsNew] = CalledFrom.emplace(I.Position, Where);
+            I.Position == 0 || Entry->second != Where)
+          Entry->second = {};
+      });
+    }
+  }
+  for (size_t Index = 0; Index < Functions.size(); ++Index)
+    Functions[Index].forEachInstruction(
+        [&](const profile::Instruction &I, uint64_t Count) {
+          if (!IsDone[Index] && Count != 0)
+            CalledFrom.erase(I.Position);
+        });
+}
+
+void OwnLines::findOwnFiles() {
   std::set<std::string, std::less<>> Folders;
   if (!isHeader(Unit->Unit))
     Folders.emplace(folderOf(Unit->Unit));
@@ -69,6 +115,11 @@ OwnLines::OwnLines(const profile::Listing *Unit) : Unit(Unit) {
 
 SourceLine OwnLines::of(uint32_t Position, SourceLine Users) const {
   const std::vector<SourceLine> Chain = usersChain(*Unit, Position);
+  if (const auto Caller = CalledFrom.find(Position);
+      Caller != CalledFrom.end() && Caller->second.File &&
+      std::ranges::none_of(
+          Chain, [this](SourceLine Where) { return Own.contains(Where.File); }))
+    return Caller->second;
   // The kernel's own folder counts too, wherever that is.
   const auto Found = std::ranges::find_if(Chain, [&](SourceLine Where) {
     return Own.contains(Where.File) ||

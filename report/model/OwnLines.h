@@ -12,15 +12,21 @@ namespace cf::report {
 
 class OwnLines {
 public:
-  /// Reads the text of the user's files. Null is a kernel with no listing.
-  explicit OwnLines(const profile::Listing *Unit);
+  /// Reads the text of the user's files.
+  explicit OwnLines(const KernelProfile &K);
 
   /// For an instruction of the listing that counts on the line Users.
   [[nodiscard]] SourceLine of(uint32_t Position, SourceLine Users) const;
 
 private:
+  void findOwnFiles();
+  void findCallers(const std::vector<CountedFunction> &Functions);
+
   const profile::Listing *Unit;
   std::set<const profile::SourceFile *> Own;
+  /// By position, in a library's function that is not inlined: the one line
+  /// from which all its calls came.
+  std::map<uint32_t, SourceLine> CalledFrom;
 };
 
 /// The user's lines in the position's chain that lead to Inner, from it

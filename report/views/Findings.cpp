@@ -275,7 +275,7 @@ std::vector<Finding> inspect(const Profile &P, const KernelProfile &K,
 
 } // namespace
 
-Inspection::Inspection(const KernelProfile &K) : K(K), Owned(K.Unit) {
+Inspection::Inspection(const KernelProfile &K) : K(K), Owned(K) {
   if (K.Totals.Instructions != 0)
     Model.emplace(K);
 }

@@ -4,6 +4,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %clang_cf --cf-cpu -O2 -I%S/Inputs/library %s -o program && env CF_COLLECT=memory ./program
 // RUN: %counterflow report --kernel ofLibrary | FileCheck %s --check-prefix LIBRARY
+// RUN: %counterflow report --kernel ofCalled | FileCheck %s --check-prefix CALLED
 // RUN: %counterflow report --kernel ofHeader | FileCheck %s --check-prefix HEADER
 // RUN: %counterflow report --kernel shapes | FileCheck %s --check-prefix SHAPES --implicit-check-not divergent
 // RUN: %counterflow report --kernel ofOwn | FileCheck %s --check-prefix OWN
@@ -23,6 +24,11 @@ __global__ void ofLibrary(float *Out, const float *In) {
   move(Out, In, threadIdx.x);
   // LIBRARY: 1. findings.cu:[[@LINE+1]] in ofLibrary: uncoalesced load (inside Move.h:6): 32 sectors per request, where 4 would do.
   move(Out + 32, In, 32 * threadIdx.x);
+}
+
+__global__ void ofCalled(float *Out, const float *In) {
+  // CALLED: 1. findings.cu:[[@LINE+1]] in ofCalled: uncoalesced load (inside Move.h:{{[0-9]+}}): 32 sectors
+  moveByCalls(Out, In, 32 * threadIdx.x);
 }
 
 // OWN: 1. findings.cu:[[@LINE+1]] in ofOwn: uncoalesced load
@@ -78,6 +84,7 @@ int main() {
   cudaMalloc(&Values, 2048 * sizeof(float));
   cudaMemset(Values, 0, 2048 * sizeof(float));
   ofLibrary<<<1, 32>>>(Values, Values + 1024);
+  ofCalled<<<1, 32>>>(Values, Values + 1024);
   ofOwn<<<1, 32>>>(Values, Values + 1024);
   inCallees<<<1, 32>>>(Values);
   shapes<<<40, 256>>>(Values, 1);
