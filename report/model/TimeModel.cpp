@@ -25,6 +25,7 @@ constexpr double Schedulers = 4;
 constexpr double StepLatency = 4;
 constexpr double CtaLatency = 700;
 constexpr double HitLatency = 40;
+constexpr double L2Latency = 300;
 constexpr double MissLatency = 600;
 constexpr double SpecialCycles = 2;
 constexpr double ScatteredStoreCycles = 3;
@@ -158,6 +159,11 @@ void TimeModel::price() {
   const Peaks Peak = peaksOf(Device).value_or(Peaks());
   const double DoubleCycles = 2e3 * abi::WarpSize * Device.ClockKhz *
                               Device.Multiprocessors / real(Peak.Double);
+  const std::optional<double> L1Percent = K.Totals.traffic().L1.HitPercent;
+  const double LoadLatency =
+      L1Percent ? std::lerp(std::lerp(L2Latency, MissLatency, NeededFromDram),
+                            HitLatency, *L1Percent / 100)
+                : std::lerp(HitLatency, MissLatency, NeededFromDram);
   const double UsualLanes =
       K.isMachineCode() && K.MachineTotal.Warps != 0
           ? std::max(1.0,
@@ -186,8 +192,7 @@ void TimeModel::price() {
         }
       }
       if (Waits)
-        Total.Waits +=
-            Scale * Warps * std::lerp(HitLatency, MissLatency, NeededFromDram);
+        Total.Waits += Scale * Warps * LoadLatency;
     }
   for (const SiteFigures &Site : K.Warps.Sites)
     Instructions[Site.Instruction].Own.add(demandOf(Site));
