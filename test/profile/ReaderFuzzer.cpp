@@ -29,8 +29,9 @@ void show(const Profile &P) {
   Output Out("/dev/null");
   const KernelList All = P.allKernels();
   for (const Table &T :
-       {kernelView(P), launchView(P), runView(P), opcodeView(All),
-        functionView(All), lineView(All), blockView(All), loopView(All)})
+       {kernelView(P), launchView(P), runView(P), rangeView(P), boundView(All),
+        hardwareView(All), opcodeView(All), functionView(All), lineView(All),
+        blockView(All), loopView(All)})
     writeText(Out, T, 3);
   findFindings(P);
   writeAnnotated(P, {}, Out);
@@ -41,7 +42,7 @@ void show(const Profile &P) {
 
 void readAndShow(const std::string &Bytes) {
   std::istringstream In(Bytes);
-  ProfileBuilder Builder({"", "", true});
+  ProfileBuilder Builder({.KeepLaunches = true});
   ProfileReader().read(In, Builder);
   show(Builder.finish());
 }
