@@ -34,10 +34,11 @@ void show(const Profile &P) {
         blockView(All), loopView(All)})
     writeText(Out, T, 3);
   findFindings(P);
-  writeAnnotated(P, {}, Out);
   writeCallgrind(P, Out);
   writeLcov(P, Out);
   writePerfetto(P, Out);
+  if (P.Totals.Instructions != 0)
+    writeAnnotated(P, {}, Out);
 }
 
 void readAndShow(const std::string &Bytes) {
@@ -65,7 +66,7 @@ void tryAsRecords(std::string_view Input) {
         Input.substr(2, static_cast<uint8_t>(Input[1]));
     const size_t Record = openRecord(Bytes);
     sealRecord(Bytes.append(Payload), Record,
-               static_cast<RecordKind>(Input[0] & 15));
+               static_cast<RecordKind>(Input[0] & 63));
     Input.remove_prefix(2 + Payload.size());
   }
   readAndShow(Bytes);
