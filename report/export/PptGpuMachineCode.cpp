@@ -11,6 +11,7 @@
 #include "report/export/SassSpellings.h"
 #include "report/model/Lists.h"
 #include "report/traces/IssuedCode.h"
+#include "support/Strings.h"
 
 #include <fmt/format.h>
 

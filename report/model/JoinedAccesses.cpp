@@ -3,6 +3,7 @@
 #include "isa/ptx/Operands.h"
 #include "report/model/LineCosts.h"
 
+#include <algorithm>
 #include <bit>
 #include <set>
 

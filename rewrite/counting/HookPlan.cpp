@@ -1,6 +1,7 @@
 #include "rewrite/counting/HookPlan.h"
 
 #include "abi/Abi.h"
+#include "abi/Hardware.h"
 #include "isa/sass/analysis/Effects.h"
 #include "isa/sass/analysis/Work.h"
 #include "profile/model/CounterPlacement.h"

@@ -8,6 +8,7 @@
 
 #include "rewrite/counting/Weaving.h"
 
+#include "isa/sass/analysis/Liveness.h"
 #include "isa/sass/analysis/Timing.h"
 #include "rewrite/counting/ProbeWriter.h"
 

@@ -5,6 +5,7 @@
 #include "profile/model/SourceFiles.h"
 #include "runtime/attach/Images.h"
 #include "runtime/attach/Rewrites.h"
+#include "runtime/core/Session.h"
 #include "runtime/gpu/backend/Backend.h"
 #include "runtime/gpu/driver/KernelLists.h"
 #include "runtime/link/DriverWrappers.h"

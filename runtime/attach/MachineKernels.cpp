@@ -11,6 +11,8 @@
 #include "support/Errors.h"
 #include "support/Strings.h"
 
+#include <algorithm>
+
 namespace cf::runtime::gpu {
 namespace {
 

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstdio>
+#include <utility>
 
 namespace cf::runtime {
 

@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/api/device/Device.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace cf::runtime::cpu::cudart {
