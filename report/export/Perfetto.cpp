@@ -33,6 +33,13 @@ void writeName(JsonWriter &Json, const char *Of, size_t Run, size_t Track,
   });
 }
 
+/// In microseconds.
+void writeTimes(JsonWriter &Json, Timeline::Slice Slice, bool HasDuration) {
+  Json.key("ts").value(static_cast<double>(Slice.StartNs) / 1000);
+  if (HasDuration)
+    Json.key("dur").value(static_cast<double>(Slice.DurationNs) / 1000);
+}
+
 void writeLaunch(JsonWriter &Json, const LaunchProfile &Launch,
                  Timeline::Slice Slice) {
   const profile::Launch &L = Launch.Fields;
@@ -43,9 +50,7 @@ void writeLaunch(JsonWriter &Json, const LaunchProfile &Launch,
   writeEvent(
       Json, HasDuration ? "X" : "i", Launch.Run, Slice.Track,
       Launch.Kernel->ShortName, [&] {
-        Json.key("ts").value(static_cast<double>(Slice.StartNs) / 1000);
-        if (HasDuration)
-          Json.key("dur").value(static_cast<double>(Slice.DurationNs) / 1000);
+        writeTimes(Json, Slice, HasDuration);
         Json.key("args").object([&] {
           if (L.Number != 0)
             Json.key("launch").value(L.Number);
@@ -84,10 +89,7 @@ void writePerfetto(const Profile &P, Output &Out) {
         writeEvent(Json, "X", T.Tracks[Slice.Track].Run, Slice.Track,
                    P.Ranges[Range].Name, [&] {
                      Json.key("cat").value("nvtx");
-                     Json.key("ts").value(static_cast<double>(Slice.StartNs) /
-                                          1000);
-                     Json.key("dur").value(
-                         static_cast<double>(Slice.DurationNs) / 1000);
+                     writeTimes(Json, Slice, /*HasDuration=*/true);
                    });
     });
   });

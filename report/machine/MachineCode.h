@@ -25,6 +25,8 @@ struct MachineCost {
   void add(std::string_view Metric, uint64_t Value);
   MachineCost &operator+=(const MachineCost &Other);
 
+  /// With fewer, the shares of the reasons are mostly chance.
+  [[nodiscard]] bool hasEnoughSamples() const { return Samples >= 200; }
   [[nodiscard]] std::optional<double> threadsPerWarp() const;
   /// The reason with the most samples, or nothing.
   [[nodiscard]] std::string_view topStall() const;

@@ -5,12 +5,10 @@
 #include "report/model/TimeModel.h"
 
 #include "abi/Hardware.h"
-#include "report/model/Bounds.h"
 #include "report/model/Lists.h"
 #include "support/Strings.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace cf::report {
 namespace {
@@ -116,7 +114,7 @@ Demand &Demand::add(const Demand &Other, double Times) {
 }
 
 TimeModel::TimeModel(const KernelProfile &K)
-    : K(K), Device(deviceOf(K)),
+    : K(K), Device(deviceOf(K)), Peak(peaksOf(Device).value_or(Peaks())),
       Launches(real(std::max<uint64_t>(K.Totals.counted(), 1))),
       Heavy(real(K.Totals.Instructions) /
             real(std::max<uint64_t>(K.HeaviestInstructions, 1))) {
@@ -156,7 +154,6 @@ TimeModel::TimeModel(const KernelProfile &K)
 }
 
 void TimeModel::price() {
-  const Peaks Peak = peaksOf(Device).value_or(Peaks());
   const double DoubleCycles = 2e3 * abi::WarpSize * Device.ClockKhz *
                               Device.Multiprocessors / real(Peak.Double);
   const std::optional<double> L1Percent = K.Totals.traffic().L1.HitPercent;
@@ -242,18 +239,17 @@ Demand TimeModel::idleWork(double Share) const {
   return Idle;
 }
 
-LaunchShape TimeModel::filled(double CtasPerSm) const {
-  return {std::max(Shape.Ctas, CtasPerSm * Device.Multiprocessors),
-          Shape.CtaWarps, CtasPerSm};
+LaunchShape TimeModel::filled() const {
+  return {std::max(Shape.Ctas, Shape.CtasPerSm * Device.Multiprocessors),
+          Shape.CtaWarps, Shape.CtasPerSm};
 }
 
 std::array<double, 7> TimeModel::loads(const Demand &D,
                                        const LaunchShape &S) const {
   const double Rounds = std::ceil(S.Ctas / Device.Multiprocessors);
   const double OfBusiestSm = Rounds / S.Ctas;
-  const double BytesPerCycle = ReachableBandwidth *
-                               real(peaksOf(Device).value_or(Peaks()).Bytes) /
-                               (1e3 * Device.ClockKhz);
+  const double BytesPerCycle =
+      ReachableBandwidth * real(Peak.Bytes) / (1e3 * Device.ClockKhz);
   const double Chain =
       (CtaLatency * Heavy) +
       (((StepLatency * D.Steps) + D.Waits) / S.Ctas / S.CtaWarps);
@@ -283,11 +279,10 @@ double TimeModel::fixedShare() const {
 }
 
 Gain TimeModel::gainAt(double Cycles, Shortens Which) const {
-  constexpr uint64_t FewestSamples = 200;
   double Share = std::max(0.0, 1 - (Cycles / cycles(Total, Shape)));
   // No cure saves the time that warps stood still for another reason.
   if (const MachineCost &Sampled = K.MachineTotal;
-      Sampled.Samples >= FewestSamples && Which != Shortens::Any) {
+      Sampled.hasEnoughSamples() && Which != Shortens::Any) {
     uint64_t Others = 0;
     for (const auto &[Reason, Samples] : Sampled.Stalls)
       if (isAmong(Reason, Which == Shortens::Memory

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "report/model/Bounds.h"
 #include "report/model/Profile.h"
 
 namespace cf::report {
@@ -58,10 +59,9 @@ public:
   [[nodiscard]] const Priced &instruction(size_t Index) const {
     return Instructions[Index];
   }
-  [[nodiscard]] const Demand &total() const { return Total; }
   [[nodiscard]] const LaunchShape &shape() const { return Shape; }
   /// A shape with the same work, in enough CTAs to fill the device.
-  [[nodiscard]] LaunchShape filled(double CtasPerSm) const;
+  [[nodiscard]] LaunchShape filled() const;
   /// What the accesses would not ask for in the best layout.
   [[nodiscard]] Demand wasteOf(const profile::SiteFigures &Site) const;
   /// What the kernel would not ask for with that part fewer warp instructions.
@@ -89,6 +89,7 @@ private:
 
   const KernelProfile &K;
   profile::DeviceInfo Device;
+  Peaks Peak;
   double Launches;
   /// How many launches like the heaviest would do the same work.
   double Heavy;

@@ -231,10 +231,9 @@ std::string describeStalls(const KernelList &Kernels) {
 
 void checkStalls(Inspection &In) {
   const KernelProfile &K = In.K;
-  constexpr uint64_t FewestSamples = 200;
   constexpr double LeastPercent = 30;
   const MachineCost &Total = K.MachineTotal;
-  if (Total.Samples < FewestSamples || K.IsMachinePartial)
+  if (!Total.hasEnoughSamples() || K.IsMachinePartial)
     return;
   for (const auto &[Name, Samples] : sortedStalls(Total)) {
     const double Percent = percentOf(Samples, Total.Samples);

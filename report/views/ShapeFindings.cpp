@@ -32,17 +32,19 @@ void checkPartialWarps(Inspection &In, const TimeModel &Model) {
   const uint64_t Threads = In.K.Heaviest.Block.volume();
   const uint64_t Lanes =
       (Threads + abi::WarpSize - 1) / abi::WarpSize * abi::WarpSize;
+  const double Idle = percentOf(Lanes - Threads, Lanes);
+  if (Idle < LeastPercent)
+    return;
   // Its other launches may have other blocks.
   const double MostIdle =
       1 - (measureWarps(In.K).lanes().value_or(0) / abi::WarpSize);
-  if (const double Idle = percentOf(Lanes - Threads, Lanes);
-      Idle >= LeastPercent)
-    add(In, "partial-warps",
-        fmt::format("blocks of {} leave {} of the warps' lanes idle",
-                    countOf(Threads, "thread", "threads"), formatPercent(Idle)),
-        "Make the block size a multiple of 32.",
-        Model.gainOf(Model.idleWork(std::min(Idle / 100, MostIdle)),
-                     Shortens::Any));
+
+  add(In, "partial-warps",
+      fmt::format("blocks of {} leave {} of the warps' lanes idle",
+                  countOf(Threads, "thread", "threads"), formatPercent(Idle)),
+      "Make the block size a multiple of 32.",
+      Model.gainOf(Model.idleWork(std::min(Idle / 100, MostIdle)),
+                   Shortens::Any));
 }
 
 std::string_view cureOfLimit(std::string_view Limit) {
@@ -58,7 +60,7 @@ std::string_view cureOfLimit(std::string_view Limit) {
 void checkResidence(Inspection &In, const TimeModel &Model) {
   const KernelProfile &K = In.K;
   const LaunchShape &Shape = Model.shape();
-  const Gain OfFilling = Model.gainOf(Model.filled(Shape.CtasPerSm));
+  const Gain OfFilling = Model.gainOf(Model.filled());
   const uint64_t Multiprocessors = K.Device ? K.Device->Multiprocessors : 0;
   if (const uint64_t Ctas = K.Heaviest.Grid.volume();
       2 * Ctas <= Multiprocessors && Ctas != 0)
@@ -95,17 +97,19 @@ void checkResidence(Inspection &In, const TimeModel &Model) {
                            formatPercent(Percent), Fit.Limit),
                cureOfLimit(Fit.Limit), OfDenser);
 
+  if (Waves <= 1 || LastWavePercent > 50)
+    return;
   LaunchShape Whole = Shape;
   Whole.Ctas =
       std::floor(Waves) * Fit.Ctas * static_cast<double>(Multiprocessors);
-  if (Waves > 1 && LastWavePercent <= 50 &&
-      Model.gainOf(Whole).speedup() >= NotableSpeedup)
+  if (const Gain OfWhole = Model.gainOf(Whole);
+      OfWhole.speedup() >= NotableSpeedup)
     add(In, "last-wave",
         fmt::format("the last of its {:.0f} waves of blocks is {} full",
                     std::ceil(Waves), formatPercent(LastWavePercent)),
         "Launch a whole number of waves, and let each block loop over the "
         "work.",
-        Model.gainOf(Whole));
+        OfWhole);
 }
 
 void checkTinyLaunches(Inspection &In, const TimeModel &Model) {
